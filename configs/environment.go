@@ -22,3 +22,18 @@ func Locations(getenv func(string) string) []string {
 	}
 	return set
 }
+
+var asMailbox bool
+
+// UseMailboxVariables lets each [Key.MailboxVariable] count in this process. It must come before any reading of the settings.
+func UseMailboxVariables() { asMailbox = true }
+
+// Inherited returns the mailbox's variables that are in force, as NAME=value under our own names, for a daemon that this process starts.
+func Inherited(getenv func(string) string) (set []string) {
+	for _, key := range Keys() {
+		if own := key.Variables()[0]; asMailbox && getenv(own) == "" && getenv(key.MailboxVariable) != "" {
+			set = append(set, own+"="+getenv(key.MailboxVariable))
+		}
+	}
+	return set
+}

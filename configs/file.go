@@ -24,7 +24,7 @@ const aliasTable = "session_aliases"
 // parseFile reads what [Tighten] accepts, with keys in any case.
 func parseFile(data []byte) (settingsFile, error) {
 	file := settingsFile{values: map[string]any{}, lines: map[string]int{}}
-	text := strings.TrimPrefix(string(Tighten(data).TOML), byteOrderMark)
+	text := string(Tighten(data).TOML)
 	for i, line := range strings.Split(text, "\n") {
 		if key, _, ok := assignment(line); ok {
 			file.lines[normalKey(key[strings.LastIndex(key, ".")+1:])] = i + 1

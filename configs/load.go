@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/viper"
@@ -65,7 +66,9 @@ func Load(path string) (Loaded, error) {
 		} else if v.InConfig(key.Name) {
 			value.Source = "file"
 		}
-		if err := key.parse(&loaded.Settings, value.Value); err != nil {
+		if strings.ContainsRune(value.Value, utf8.RuneError) {
+			problems = append(problems, fmt.Errorf("%s: %s is not UTF-8; save it in that encoding", where, key.Name))
+		} else if err := key.parse(&loaded.Settings, value.Value); err != nil {
 			if !key.Secret {
 				err = fmt.Errorf("%w, not %q", err, value.Value)
 			}
@@ -74,7 +77,7 @@ func Load(path string) (Loaded, error) {
 		if key.Secret && value.Value != "" {
 			inFile, _ := file.values[key.Name].(string)
 			loaded.Secrets = append(loaded.Secrets, strings.TrimSpace(inFile))
-			for _, variable := range key.Variables() {
+			for _, variable := range append(key.Variables(), key.MailboxVariable) {
 				loaded.Secrets = append(loaded.Secrets, strings.TrimSpace(os.Getenv(variable)))
 			}
 			value.Value = "(hidden)"

@@ -98,6 +98,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 func TestMistakesAreLocated(t *testing.T) {
 	for content, words := range map[string][]string{
 		"slack_echo = \"none":                {"line 2"},
+		"llm_model = 'caf\xe9'":              {"line 2", "llm_model", "not UTF-8"},
 		"port =":                             {"line 2"},
 		"port = 1\nport = 2":                 {"line 3", "port"},
 		"port = 1\n[http]\nport = 2":         {"line 4", "port"},

@@ -5,35 +5,37 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"agentmail/daemon/plaintext"
 )
 
-const byteOrderMark = "\ufeff"
+// notText stands for bytes that are not UTF-8, which TOML refuses even in a comment.
+const notText = "\ufffd"
 
 // A Tightened is a settings file as people save it, rewritten as strict TOML
 // with every line in its place.
 type Tightened struct {
 	TOML []byte
+	// mark is what the file had before its text.
+	mark []byte
 	// written holds the user's own spelling of each line that had to change.
 	written map[string][]string
 }
 
 // Tighten accepts any byte-order mark or line ending, and values that are
 // unquoted or in curly quotes.
-func Tighten(data []byte) Tightened {
-	if !bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		data, _, _ = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data) // broken UTF-16 becomes U+FFFD
+func Tighten(saved []byte) Tightened {
+	t := Tightened{written: map[string][]string{}}
+	data, _ := plaintext.Decode(saved) // a comment may hold anything, and Load checks the values
+	if mark, ok := bytes.CutSuffix(saved, data); ok {
+		t.mark = mark
 	}
 	if !bytes.Contains(data, []byte("\n")) {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
-	t := Tightened{written: map[string][]string{}}
 	inLongString := false
 	for whole := range strings.Lines(string(data)) {
 		written := strings.TrimRight(whole, "\r\n")
-		line := strings.ToValidUTF8(written, "\ufffd")
+		line := strings.ToValidUTF8(written, notText)
 		if key, value, ok := assignment(line); ok && !inLongString {
 			line = key + "=" + quoted(value)
 		}
@@ -50,6 +52,7 @@ func Tighten(data []byte) Tightened {
 
 // Loosen gives each line that an edit of the TOML left alone its own spelling back.
 func (t Tightened) Loosen(edited []byte) (data []byte) {
+	data = bytes.Clone(t.mark)
 	used := map[string]int{}
 	for whole := range strings.Lines(string(edited)) {
 		line := strings.TrimRight(whole, "\r\n")

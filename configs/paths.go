@@ -1,5 +1,5 @@
 // Package configs holds the settings, the locations of our files and the
-// commented settings template. It imports nothing of ours.
+// commented settings template. Of ours it imports only plaintext.
 package configs
 
 import (

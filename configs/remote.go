@@ -16,7 +16,7 @@ const (
 // RemoteVariables lists all that say where such a daemon is, and what to show it.
 func RemoteVariables() []string {
 	own, _ := Find("http_token")
-	return append([]string{URLVariable, TokenVariable}, own.Variables()...)
+	return []string{URLVariable, TokenVariable, own.Variables()[0]}
 }
 
 // IsRemote reports whether the daemon is elsewhere.

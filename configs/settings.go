@@ -80,7 +80,9 @@ type Key struct {
 	InEngine bool
 	// Secret values are never printed.
 	Secret bool
-	// alias is a further variable, spelled as in a tool that we replace.
+	// MailboxVariable is MCP Agent Mail's name for it. Other programs use those names too, so it counts only after [UseMailboxVariables].
+	MailboxVariable string
+	// alias is a further variable, spelled as in the session bus.
 	alias string
 	parse func(s *Settings, text string) error
 }
@@ -89,7 +91,10 @@ type Key struct {
 func (k Key) Variables() []string {
 	own := []string{"AGENT_MAIL_" + strings.ToUpper(k.Name)}
 	if k.alias != "" {
-		return append(own, k.alias)
+		own = append(own, k.alias)
+	}
+	if k.MailboxVariable != "" && asMailbox {
+		own = append(own, k.MailboxVariable)
 	}
 	return own
 }
@@ -181,7 +186,7 @@ func Keys() []Key {
 			},
 		},
 		{
-			Name: "archive_path", alias: "STORAGE_ROOT",
+			Name: "archive_path", MailboxVariable: "STORAGE_ROOT",
 			Help:  "A directory in which the daemon keeps a copy of the mail, as Markdown in git. If empty, it keeps none.",
 			parse: text(func(s *Settings) *string { return &s.ArchivePath }),
 		},
@@ -198,12 +203,12 @@ func Keys() []Key {
 		{Name: "llm_model", Help: "The model to ask for there.", parse: text(func(s *Settings) *string { return &s.LLMModel })},
 		{Name: "llm_key", Secret: true, Help: "Its key, if it needs one.", parse: text(func(s *Settings) *string { return &s.LLMKey })},
 		{
-			Name: "port", Default: "8377", alias: "HTTP_PORT",
+			Name: "port", Default: "8377", MailboxVariable: "HTTP_PORT",
 			Help:  "The daemon's HTTP port. 0 is any free one.",
 			parse: number(func(s *Settings) *int { return &s.Port }, math.MaxUint16),
 		},
 		{
-			Name: "http_host", Default: "127.0.0.1", alias: "HTTP_HOST",
+			Name: "http_host", Default: "127.0.0.1", MailboxVariable: "HTTP_HOST",
 			Help:  "The address that it listens on. 0.0.0.0 lets in other machines that have the token.",
 			parse: parseHost,
 		},
@@ -218,7 +223,7 @@ func Keys() []Key {
 			parse: choice(func(s *Settings) *string { return &s.HTTPAuth }, "token", "local", "always"),
 		},
 		{
-			Name: "http_token", Secret: true, alias: "HTTP_BEARER_TOKEN",
+			Name: "http_token", Secret: true, MailboxVariable: "HTTP_BEARER_TOKEN",
 			Help:  "A bearer token of your own. If empty, one is made: see `agent-mail token`.",
 			parse: text(func(s *Settings) *string { return &s.HTTPToken }),
 		},

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -44,7 +45,7 @@ func StartDetached(ctx context.Context, paths configs.Paths, command ...string) 
 
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = "/", crashes, &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(os.Environ(), configs.Locations(os.Getenv)...)
+	cmd.Env = slices.Concat(os.Environ(), configs.Locations(os.Getenv), configs.Inherited(os.Getenv))
 	if err := cmd.Start(); err != nil {
 		return err
 	}

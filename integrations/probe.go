@@ -1,16 +1,16 @@
 package integrations
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/plaintext"
 )
 
 // This file holds what doctor needs to try a harness's entries as the harness would.
@@ -95,7 +95,7 @@ func EventPayload(event, session, dir string) string {
 // ReadConfig reads a TOML or JSON file. One that is missing or malformed is
 // empty, since doctor reports that by itself.
 func ReadConfig(path string) gjson.Result {
-	data, _ := os.ReadFile(path)
+	data, _ := plaintext.ReadFile(path)
 	if filepath.Ext(path) == ".toml" {
 		var table map[string]any
 		if toml.Unmarshal(data, &table) != nil {
@@ -104,7 +104,7 @@ func ReadConfig(path string) gjson.Result {
 		encoded, _ := json.Marshal(table)
 		return gjson.ParseBytes(encoded)
 	}
-	standard, err := hujson.Standardize(bytes.TrimPrefix(data, []byte("\ufeff")))
+	standard, err := hujson.Standardize(data)
 	if err != nil {
 		return gjson.Result{}
 	}

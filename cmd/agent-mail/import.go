@@ -176,7 +176,7 @@ type importProgress struct {
 func (p *importProgress) show(messages int) {
 	switch {
 	case isTerminal(p.errs):
-		fmt.Fprintf(p.errs, "\r\x1b[Kagent-mail: reading; %s so far", render.Count(messages, "message"))
+		fmt.Fprintf(raw(p.errs), "\r\x1b[Kagent-mail: reading; %s so far", render.Count(messages, "message"))
 	case messages/progressStep > p.shown/progressStep:
 		p.note("%d messages so far", messages)
 	}
@@ -185,6 +185,6 @@ func (p *importProgress) show(messages int) {
 
 func (p *importProgress) clear() {
 	if isTerminal(p.errs) {
-		fmt.Fprint(p.errs, "\r\x1b[K")
+		fmt.Fprint(raw(p.errs), "\r\x1b[K")
 	}
 }

@@ -13,7 +13,7 @@ func layerOf(pkg string) string {
 	top, rest, _ := strings.Cut(pkg, "/")
 	second, _, _ := strings.Cut(rest, "/")
 	switch {
-	case top == "daemon" && slices.Contains([]string{"api", "local", "client", "internal", "web"}, second):
+	case top == "daemon" && slices.Contains([]string{"api", "local", "plaintext", "client", "internal", "web"}, second):
 		return top + "/" + second
 	case top == "integrations" && second != "":
 		return "integrations/" + second
@@ -25,7 +25,7 @@ func layerOf(pkg string) string {
 func mayImport(from, to string) bool {
 	leaves := []string{"configs", "daemon/api", "daemon/local"}
 	switch {
-	case from == to || from == "cmd":
+	case from == to || from == "cmd" || to == "daemon/plaintext":
 		return true
 	case slices.Contains(leaves, from):
 		return false

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"agentmail/configs"
 	"agentmail/installer"
 )
 
@@ -17,9 +18,14 @@ func aliasNames() []string { return []string{"am", "mcp-agent-mail"} }
 
 // unalias returns the arguments to run. It also puts the binary's own path in
 // place of an alias's, so that no harness or service comes to depend on one.
+// Under MCP Agent Mail's names, and only then, that tool's variables count.
 func unalias(argv []string) []string {
 	name := filepath.Base(argv[0])
-	if !slices.Contains(aliasNames(), name) {
+	isAlias := slices.Contains(aliasNames(), name)
+	if isAlias || (len(argv) > 1 && argv[1] == "serve-http") {
+		configs.UseMailboxVariables()
+	}
+	if !isAlias {
 		return argv[1:]
 	}
 	link, _ := exec.LookPath(argv[0])

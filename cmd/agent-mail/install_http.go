@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentmail/configs"
+	"agentmail/daemon/plaintext"
 	"agentmail/installer"
 )
 
@@ -43,7 +44,7 @@ func planHTTP(cmd *cobra.Command, paths configs.Paths, clients []installer.HTTPC
 		case name == "port" && cmd.Flags().Changed("port"):
 			next.value, next.from = cmd.Flag("port").Value.String(), "--port"
 			loaded.Settings.Port, _ = strconv.Atoi(next.value) // the flag has checked it
-		case strings.HasPrefix(next.from, "HTTP_"):
+		case next.from == key.MailboxVariable:
 			next.value = strings.TrimSpace(os.Getenv(next.from))
 		default:
 			continue
@@ -65,7 +66,7 @@ func planHTTP(cmd *cobra.Command, paths configs.Paths, clients []installer.HTTPC
 // says what to do about those that will be turned away.
 func adoptToken(paths configs.Paths, s configs.Settings, clients []installer.HTTPClient) (adopted installer.HTTPClient, stranded []string) {
 	clients = slices.DeleteFunc(slices.Clone(clients), func(c installer.HTTPClient) bool { return c.Port != s.Port })
-	made, _ := os.ReadFile(paths.Token()) // there may be none yet
+	made, _ := plaintext.ReadFile(paths.Token()) // there may be none yet
 	token := s.HTTPToken
 	if token == "" {
 		token = strings.TrimSpace(string(made))

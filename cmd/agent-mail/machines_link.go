@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,9 +70,7 @@ func (a *app) linkChoices(cmd *cobra.Command, url string) (choices []choice, err
 		}
 		value := cmd.Flag(f.flag).Value.String()
 		if f.flag == "token" && value == "-" {
-			var data []byte
-			data, err = io.ReadAll(io.LimitReader(a.in, 64<<10))
-			value = strings.TrimPrefix(string(data), "\ufeff")
+			value, err = a.stdinText(64 << 10)
 		} else if f.isFile && value != "" && !strings.HasPrefix(value, "~/") {
 			value, err = filepath.Abs(value) // the daemon runs somewhere else
 		}

@@ -167,7 +167,7 @@ func (a *app) attachmentCommand() *cobra.Command {
 			case a.json || isTerminal(a.out):
 				return a.print(file, render.Line(file.Name)+":"+render.Body("\n"+strings.TrimSuffix(string(file.Data), "\n")))
 			}
-			_, err = a.out.Write(file.Data)
+			_, err = raw(a.out).Write(file.Data)
 			return err
 		},
 	})

@@ -46,11 +46,12 @@ const neverFails = "never-fails"
 
 // run returns the exit status. That is never 2, which harnesses read as "block".
 func run(args []string) (status int) {
-	a := &app{in: os.Stdin, out: os.Stdout, errs: os.Stderr}
+	a := &app{in: os.Stdin, out: inertWriter{os.Stdout}, errs: inertWriter{os.Stderr}}
 	root := a.rootFor(args)
 	root.SetArgs(args)
 	failure := 1
-	if command, _, err := root.Find(args); err == nil && command.Annotations[neverFails] != "" {
+	command, _, err := root.Find(args)
+	if err == nil && command.Annotations[neverFails] != "" {
 		failure = 0
 		signal.Ignore(syscall.SIGPIPE) // the harness may have stopped listening
 	}
@@ -61,7 +62,10 @@ func run(args []string) (status int) {
 		}
 	}()
 
-	err := root.ExecuteContext(context.Background())
+	err = checkArguments(command, args)
+	if err == nil {
+		err = root.ExecuteContext(context.Background())
+	}
 	if failure != 0 {
 		a.close() // a hook closes within its own deadline
 	}

@@ -31,7 +31,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			opts.Remote = configs.IsRemote()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
-			return mcp.Serve(ctx, opts, a.in, a.out)
+			return mcp.Serve(ctx, opts, a.in, raw(a.out))
 		},
 	}
 	harnessFlag(cmd, &opts.Harness)

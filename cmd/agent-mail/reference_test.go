@@ -93,6 +93,9 @@ func TestReferenceOfSettings(t *testing.T) {
 		if further := key.Variables()[1:]; len(further) > 0 {
 			meaning += " Also set by " + code(further...) + "."
 		}
+		if key.MailboxVariable != "" {
+			meaning += " [As MCP Agent Mail](other-tools.md#mcp-agent-mail), also set by " + code(key.MailboxVariable) + "."
+		}
 		page.row(code(key.Name), code(key.Default), meaning)
 	}
 	wantGenerated(t, "settings.md", page.String())

@@ -53,7 +53,7 @@ func (a *app) slotAndChild(cmd *cobra.Command, args []string, req *api.AcquireRe
 		return nil, usageError(cmd, "give a slot's name, then --, then the command")
 	}
 	child := exec.Command(args[1], args[2:]...)
-	child.Stdin, child.Stdout, child.Stderr = a.in, a.out, a.errs
+	child.Stdin, child.Stdout, child.Stderr = a.in, raw(a.out), raw(a.errs)
 	self, _ := local.Find(os.Getpid())
 	req.Key, req.Process, req.Reason = args[0], new(api.Process(self)), "running "+render.Line(filepath.Base(args[1]))
 	return child, child.Err // before waiting for a slot in vain

@@ -2,14 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
@@ -123,15 +118,11 @@ func (a *app) send(ctx context.Context, o sendOptions) (api.Sent, error) {
 func (a *app) complete(o *sendOptions) error {
 	o.Project, o.TTL = a.projectRef(), o.ttl.value
 	if o.Body == "-" {
-		// Editors on Windows, and its shells, write a byte-order mark or UTF-16.
-		decoded := transform.NewReader(a.in, unicode.BOMOverride(transform.Nop))
-		body, err := io.ReadAll(io.LimitReader(decoded, api.MaxBody+3))
+		body, err := a.stdinText(api.MaxBody)
 		if err != nil {
-			return fmt.Errorf("cannot read the message from stdin: %w", err)
+			return err
 		}
-		if o.Body = strings.TrimSuffix(strings.TrimSuffix(string(body), "\n"), "\r"); len(o.Body) > api.MaxBody {
-			return errors.New("the text on stdin is over the limit of 256 KiB; shorten it, or use --attach")
-		}
+		o.Body = body
 	}
 	if len(o.attach) > api.MaxAttachments {
 		return fmt.Errorf("there are %d attachments and the limit is %d; split the message", len(o.attach), api.MaxAttachments)

@@ -16,6 +16,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/plaintext"
 	"agentmail/daemon/web/share"
 	"agentmail/integrations"
 )
@@ -162,8 +163,8 @@ func (a *app) ownSecrets(ctx context.Context) ([]string, error) {
 	if token, err := api.GetToken.Call(ctx, store.Daemon(), api.Caller{}, api.None{}); err == nil {
 		secrets = append(secrets, token.Token)
 	}
-	if made, err := os.ReadFile(store.Paths.Token()); err == nil {
-		secrets = append(secrets, strings.TrimSpace(strings.TrimPrefix(string(made), "\ufeff")))
+	if made, err := plaintext.ReadFile(store.Paths.Token()); err == nil {
+		secrets = append(secrets, strings.TrimSpace(string(made)))
 	}
 	loaded, err := configs.Load(store.Paths.Config)
 	if err != nil {

@@ -156,7 +156,7 @@ func (w *shareWizard) publish(ctx context.Context, bundle sharedBundle) error {
 		project := w.ask("Cloudflare Pages project", "", needed)
 		where = fmt.Sprintf("the Cloudflare Pages project %s, in the account that wrangler is signed in to", project)
 		caveat = "The site is public unless you have restricted it there, and earlier deployments stay online."
-		send = func(ctx context.Context) error { return share.Deploy(ctx, bundle.Path, project, w.in, w.errs) }
+		send = func(ctx context.Context) error { return share.Deploy(ctx, bundle.Path, project, w.in, raw(w.errs)) }
 	}
 	if w.err != nil || send == nil {
 		return w.err

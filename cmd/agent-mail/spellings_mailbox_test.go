@@ -27,7 +27,7 @@ func TestServeHTTPChoosesItsPort(t *testing.T) {
 				t.Setenv(variable, "")
 			}
 			t.Setenv("HOME", home)
-			t.Setenv("HTTP_PORT", c.variable)
+			t.Setenv("AGENT_MAIL_PORT", c.variable)
 			paths := configs.Paths{Config: filepath.Join(home, "config.toml"), Database: filepath.Join(home, "mail.db")}
 			if err := os.WriteFile(paths.Config, []byte(c.file), 0o600); err != nil {
 				t.Fatal(err)

@@ -56,7 +56,8 @@ func (a *app) drawStatusLine(ctx context.Context, opts statusline.Options, debug
 
 	left := statusline.Deadline - time.Since(start)
 	var once sync.Once
-	draw := func(status api.Status) { once.Do(func() { _ = a.print(nil, line.Draw(status)) }) }
+	screen := app{out: raw(a.out)} // the user's format may have colours, and the line escapes what it fills in
+	draw := func(status api.Status) { once.Do(func() { _ = screen.print(nil, line.Draw(status)) }) }
 	err := hooks.Within(ctx, func() time.Duration { return left }, func(ctx context.Context) error {
 		defer a.close()
 		service, err := a.hurried(100 * time.Millisecond)

@@ -38,7 +38,7 @@ func (a *app) topCommand() *cobra.Command {
 				return err
 			}
 			a.client.Warn = nil // it would write over the screen
-			screen := top.Screen{In: a.in, Out: a.out.(*os.File), Colour: os.Getenv("NO_COLOR") == ""}
+			screen := top.Screen{In: a.in, Out: raw(a.out).(*os.File), Colour: os.Getenv("NO_COLOR") == ""}
 			return screen.Run(ctx, top.Source{Title: title, Service: a.client, Caller: a.caller(ctx, a.client), Request: req, Direct: a.client.Direct})
 		},
 	}

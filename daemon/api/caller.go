@@ -68,6 +68,10 @@ type Place struct {
 	// Project is the project's key: its root, or the name in its marker file.
 	Project  string `json:"project,omitzero"`
 	Checkout string `json:"checkout,omitzero"`
+	// Marked is the directory whose marker file named the project, if one did.
+	Marked string `json:"marked,omitzero"`
+	// Fault says why the marker file cannot be read. Nobody acts from such a place, or in it.
+	Fault string `json:"fault,omitzero"`
 }
 
 // A ProjectRef names a project. The zero value means the caller's own.

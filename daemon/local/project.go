@@ -1,27 +1,27 @@
 // Package local gathers the facts that a caller knows about itself: its
 // project, its checkout and its processes. It runs no other program, and
-// imports nothing of ours.
+// of ours imports only plaintext.
 package local
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-)
 
-// MarkerFile overrides the choice of project for the directory that holds it and
-// everything below. Empty, it makes that directory a project; otherwise its first
-// line is the project's path or name.
-const MarkerFile = ".agent-mail-project"
+	"agentmail/daemon/plaintext"
+)
 
 // A Place is a directory, resolved to its project and working tree.
 type Place struct {
 	// Project is the project's root, or the name in its marker file.
 	Project  string
 	Checkout string
+	// Marked is the directory whose marker file named the project, if one did.
+	Marked string
+	// Fault says why the marker file cannot be read. Project is then as for an empty one.
+	Fault string
 }
 
 // Locate resolves an existing directory.
@@ -53,14 +53,14 @@ func Locate(dir string) (Place, error) {
 
 	switch {
 	case marked != "" && checkout == "":
-		return Place{Project: markedProject(marked, marked), Checkout: marked}, nil
+		return markedPlace(marked, marked, marked), nil
 	case marked != "":
 		root := marked
 		// A committed marker stands in every worktree, and means one project.
 		if below, err := filepath.Rel(checkout, marked); err == nil && filepath.IsLocal(below) {
 			root = filepath.Join(repository, below)
 		}
-		return Place{Project: markedProject(marked, root), Checkout: checkout}, nil
+		return markedPlace(marked, root, checkout), nil
 	case checkout != "":
 		return Place{Project: repository, Checkout: checkout}, nil
 	}
@@ -81,23 +81,6 @@ func Canonical(dir string) (string, error) {
 		return "", errors.New(dir + " is not a directory")
 	}
 	return dir, nil
-}
-
-// markedProject reads the marker in dir. An empty one means root.
-func markedProject(dir, root string) string {
-	name := firstLine(filepath.Join(dir, MarkerFile))
-	if name == "" {
-		return root
-	}
-	if strings.HasPrefix(name, "~") || strings.HasPrefix(name, ".") || filepath.IsAbs(name) {
-		if !strings.HasPrefix(name, "~") {
-			name = against(dir, name)
-		}
-		if path, err := Canonical(name); err == nil {
-			return path
-		}
-	}
-	return name
 }
 
 // repositoryAt reports whether dir is the top of a working tree, and returns
@@ -168,7 +151,7 @@ func linesWithin(path string, most int64) (all []string) {
 	}
 	defer f.Close()
 	data, _ := io.ReadAll(io.LimitReader(f, most))
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _ = plaintext.Decode(data) // git's files hold paths, which may be any bytes
 	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
 			all = append(all, line)

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 func tooLarge(limit int64) error {
 	return api.Errorf(api.LimitExceeded, "the request is over this route's limit of %d KiB; send less", limit>>10)
 }
 
-// body reads the request's JSON, which a Windows editor may have given a byte-order mark.
+// body reads the request's JSON, as text.
 func (r *request) body() (json.RawMessage, error) {
 	data, err := io.ReadAll(r.Body)
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -25,7 +26,11 @@ func (r *request) body() (json.RawMessage, error) {
 	if err != nil {
 		return nil, api.Errorf(api.InvalidArgument, "the request was cut short (%v); send it again", err)
 	}
-	return json.RawMessage(strings.TrimPrefix(string(data), "\ufeff")), nil
+	text, err := plaintext.Decode(data)
+	if err != nil {
+		return nil, api.Errorf(api.InvalidArgument, "in the request's body, %v", err)
+	}
+	return text, nil
 }
 
 func (r *request) decode(into any) error {

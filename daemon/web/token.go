@@ -13,6 +13,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // Token returns the token in force. Its file is read each time, so that a
@@ -24,13 +25,13 @@ func LoadToken(paths configs.Paths, settings configs.Settings) (api.Token, error
 	if settings.HTTPToken != "" {
 		return api.Token{Token: settings.HTTPToken, Chosen: true}, nil
 	}
-	data, err := os.ReadFile(paths.Token())
+	data, err := plaintext.ReadFile(paths.Token())
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = createToken(paths.Token()); err == nil {
-			data, err = os.ReadFile(paths.Token())
+			data, err = plaintext.ReadFile(paths.Token())
 		}
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	token := strings.TrimSpace(string(data))
 	if err == nil && token == "" {
 		err = errors.New(paths.Token() + " is empty")
 	}

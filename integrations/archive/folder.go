@@ -38,7 +38,7 @@ type folder struct {
 func locate(setting string) (string, error) {
 	dir := local.ExpandHome(setting)
 	if !filepath.IsAbs(dir) {
-		return "", fmt.Errorf("the archive's directory %q is relative, so it would differ for every process; set archive_path (or STORAGE_ROOT) to a full path, or one that starts with ~/", setting)
+		return "", fmt.Errorf("the archive's directory %q is relative, so it would differ for every process; set archive_path to a full path, or one that starts with ~/", setting)
 	}
 	return filepath.Clean(dir), nil
 }
@@ -107,7 +107,7 @@ func (f *folder) checkOwner() error {
 	return nil
 }
 
-const chooseAnother = "name a new or empty directory in archive_path, or in AGENT_MAIL_ARCHIVE_PATH if STORAGE_ROOT is set"
+const chooseAnother = "name a new or empty directory in archive_path"
 
 func (f *folder) foreign(what string) error {
 	return fmt.Errorf("%s holds %s, so nothing is archived there; %s", f.dir, what, chooseAnother)

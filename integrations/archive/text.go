@@ -1,19 +1,15 @@
 package archive
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // A flaw is why a file cannot be read. Line is zero if no one line is at fault.
@@ -27,16 +23,13 @@ func (f *flaw) Error() string { return f.reason }
 // plain undoes what an editor or a checkout on Windows does to a file. We end
 // the first line with LF, so a body's own CRLF is left alone.
 func plain(data []byte) (string, error) {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what it cannot decode, it replaces
+	data, err := plaintext.Decode(data)
+	if invalid, ok := errors.AsType[*plaintext.InvalidError](err); ok {
+		return "", &flaw{invalid.Line, "it is not UTF-8; save it in that encoding"}
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
+	text := string(data)
 	if end := strings.IndexAny(text, "\r\n"); end >= 0 && text[end] == '\r' {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	}
-	if !utf8.ValidString(text) {
-		bad := slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
-		return "", &flaw{bad + 1, "it is not UTF-8; save it in that encoding"}
 	}
 	return text, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // padding is what editors and crashes leave around a record.
@@ -64,11 +65,7 @@ type line struct {
 	text   []byte
 }
 
-const notUTF8 = "it is UTF-16; save it as UTF-8"
-
-func isUTF16(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
-}
+const notUTF8 = "it is not UTF-8; save it in that encoding"
 
 func (r *reader) lines(file string) iter.Seq[line] {
 	return func(yield func(line) bool) {
@@ -85,9 +82,12 @@ func (r *reader) lines(file string) iter.Seq[line] {
 				r.unreadable(file, number, err)
 				return
 			}
-			if number == 1 && isUTF16(raw) {
-				r.skip(file, 0, notUTF8)
-				return
+			// Bodies are fetched later by their offsets, so a log that decoding would rewrite cannot be used.
+			if number == 1 {
+				if text, _ := plaintext.Decode(raw); !bytes.HasSuffix(raw, text) {
+					r.skip(file, 0, "it is UTF-16; save it as UTF-8")
+					return
+				}
 			}
 			// No record holds a bare carriage return, so one ends it too.
 			for part := range bytes.SplitAfterSeq(raw, []byte("\r")) {
@@ -114,9 +114,12 @@ func (r *reader) records(file string) iter.Seq2[line, gjson.Result] {
 				r.skip(file, l.number, "its start is cut short; the record after that is kept")
 				l.offset, l.text = l.offset+int64(start), l.text[start:]
 			}
-			if record := gjson.ParseBytes(l.text); !record.IsObject() {
+			switch record := gjson.ParseBytes(l.text); {
+			case !record.IsObject():
 				r.skip(file, l.number, "it is not a JSON object")
-			} else if !yield(l, record) {
+			case plaintext.Check(l.text) != nil:
+				r.skip(file, l.number, notUTF8)
+			case !yield(l, record):
 				return
 			}
 		}
@@ -138,11 +141,12 @@ func (r *reader) documents(pattern string) iter.Seq2[string, gjson.Result] {
 	return func(yield func(string, gjson.Result) bool) {
 		for _, file := range r.files(pattern) {
 			data, err := os.ReadFile(r.path(file))
+			data, invalid := plaintext.Decode(data)
 			data = bytes.Trim(data, padding)
 			switch record := gjson.ParseBytes(data); {
 			case err != nil:
 				r.unreadable(file, 0, err)
-			case isUTF16(data):
+			case invalid != nil:
 				r.skip(file, 0, notUTF8)
 			case !gjson.ValidBytes(data):
 				r.skip(file, 0, "it is cut short, or is not JSON")

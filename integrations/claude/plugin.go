@@ -1,9 +1,9 @@
 package claude
 
 import (
-	"os"
-
 	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/plaintext"
 )
 
 // The names that the manifests give rise to.
@@ -16,6 +16,6 @@ const (
 )
 
 func pluginEnabled(getenv func(string) string) bool {
-	settings, _ := os.ReadFile(settingsPath(getenv)) // the installer reports a file that cannot be read
+	settings, _ := plaintext.ReadFile(settingsPath(getenv)) // the installer reports a file that cannot be read
 	return gjson.GetBytes(settings, "enabledPlugins."+gjson.Escape(pluginID)).Type == gjson.True
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"sync"
@@ -11,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/plaintext"
 )
 
 // lastAnswers is how long the end of input waits for the calls before it. It
@@ -89,14 +92,15 @@ type lineFilter struct {
 func (f *lineFilter) Read(p []byte) (int, error) {
 	for len(f.pending) == 0 {
 		line, err := f.in.ReadBytes('\n')
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		line, invalid := plaintext.Decode(line)
+		if line = bytes.TrimSpace(line); len(line) == 0 {
 			if err != nil {
 				f.out.awaitAnswers()
 				return 0, err
 			}
 			continue
 		}
-		if answer := refusal(line); answer == "" {
+		if answer := refusal(line, invalid == nil); answer == "" {
 			f.out.expect(gjson.ParseBytes(line))
 			f.pending = append(bytes.Clone(line), '\n')
 		} else if _, err := io.WriteString(f.out, answer+"\n"); err != nil {
@@ -109,11 +113,15 @@ func (f *lineFilter) Read(p []byte) (int, error) {
 }
 
 // refusal is the answer to a line that the SDK must not see, or else "".
-func refusal(line []byte) string {
+func refusal(line []byte, isText bool) string {
 	message, err := jsonrpc.DecodeMessage(line)
 	// DecodeMessage overlooks text after the first value, which the SDK's reader does not.
 	if err != nil || !json.Valid(line) {
 		return `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"that line is not a JSON-RPC message"}}`
+	}
+	if !isText {
+		id := cmp.Or(gjson.GetBytes(line, "id").Raw, "null")
+		return `{"jsonrpc":"2.0","id":` + id + `,"error":{"code":-32700,"message":"that line is not UTF-8; send it in that encoding"}}`
 	}
 	// On this code, and not the SDK's own, clients are known to fall back to
 	// initialize, and give each session its own server.

@@ -11,6 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"agentmail/daemon/plaintext"
 	"agentmail/integrations"
 )
 
@@ -66,11 +67,11 @@ func configFiles(folder, server string) []string {
 // mayHoldServer errs towards yes for a file that does not parse, so that the
 // installer reports it.
 func mayHoldServer(path, server string) bool {
-	data, _ := os.ReadFile(path) // OpenCode cannot read it either
+	data, _ := plaintext.ReadFile(path) // OpenCode cannot read it either
 	if !bytes.Contains(data, []byte(server)) && !bytes.Contains(data, []byte("--harness")) {
 		return false
 	}
-	plain, err := hujson.Standardize(bytes.TrimPrefix(append(data, '\n'), []byte("\ufeff")))
+	plain, err := hujson.Standardize(append(data, '\n'))
 	servers := gjson.GetBytes(plain, "mcp")
 	return err != nil || servers.Get(server).Exists() || integrations.OurServerIn(servers) != ""
 }

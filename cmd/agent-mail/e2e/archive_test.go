@@ -52,7 +52,7 @@ func TestArchiveByTheDaemonImportsIntoAnEmptyHome(t *testing.T) {
 
 func TestArchiveKeepsWhatIsPrunedOrReset(t *testing.T) {
 	t.Parallel()
-	u := newUser(t).with("STORAGE_ROOT=~/archive")
+	u := newUser(t).with("AGENT_MAIL_ARCHIVE_PATH=~/archive")
 	u.run("agents", "register", "--id", "ana")
 	u.run("send", "--to", "ana", "--thread", "T", "to be pruned")
 	u.run("mark-read", "--as", "ana", "1")
@@ -70,12 +70,12 @@ func TestArchiveKeepsWhatIsPrunedOrReset(t *testing.T) {
 
 func TestArchiveIsWrittenBeforeMailLeavesTheStore(t *testing.T) {
 	t.Parallel()
-	u := newUser(t).with("STORAGE_ROOT=~/archive")
+	u := newUser(t).with("AGENT_MAIL_ARCHIVE_PATH=~/archive")
 	u.run("agents", "register", "--id", "ana")
 	backup := gjson.Get(u.run("backup", "--json"), "file").Str
 	u.run("send", "--to", "ana", "to be pruned")
 	u.run("mark-read", "--as", "ana", "1")
-	wantFailure(t, u.with("STORAGE_ROOT=storage").try("prune", "--older-than", "0"), "nothing was deleted")
+	wantFailure(t, u.with("AGENT_MAIL_ARCHIVE_PATH=storage").try("prune", "--older-than", "0"), "nothing was deleted")
 	wantIn(t, u.run("prune", "--older-than", "0"), "deleted 1 message")
 	u.run("send", "--to", "ana", "to be replaced")
 	u.run("restore", backup, "--yes")
@@ -99,11 +99,11 @@ func TestArchiveProblemsNameTheWayOut(t *testing.T) {
 	u := newUser(t)
 	wantFailure(t, u.try("archive", "remake"), "remake")
 	wantFailure(t, u.try("archive", "rebuild"), "config set archive_path")
-	wantFailure(t, u.with("STORAGE_ROOT=storage").try("archive", "rebuild"), `"storage" is relative`)
-	wantFailure(t, u.with("STORAGE_ROOT=~/archive", "PATH=/nowhere").try("archive", "rebuild"), "needs git")
+	wantFailure(t, u.with("AGENT_MAIL_ARCHIVE_PATH=storage").try("archive", "rebuild"), `"storage" is relative`)
+	wantFailure(t, u.with("AGENT_MAIL_ARCHIVE_PATH=~/archive", "PATH=/nowhere").try("archive", "rebuild"), "needs git")
 
 	check(t, os.MkdirAll(u.Path("theirs/projects/app/messages"), 0o700))
-	u.with("STORAGE_ROOT=~/theirs").run("start")
+	u.with("AGENT_MAIL_ARCHIVE_PATH=~/theirs").run("start")
 	eventually(t, "status tells of it", func() bool {
 		r := u.try("status")
 		return strings.Contains(r.out+r.errs, "'agent-mail import "+u.Path("theirs")+"'")

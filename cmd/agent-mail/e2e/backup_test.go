@@ -239,7 +239,7 @@ func TestPruneGivesTheSpaceBack(t *testing.T) {
 
 func TestRepairRebuildsTheArchiveAndItsSpellingsAreBackups(t *testing.T) {
 	t.Parallel()
-	u := newUser(t).with("STORAGE_ROOT=~/archive")
+	u := newUser(t).with("AGENT_MAIL_ARCHIVE_PATH=~/archive")
 	u.run("send", "kept twice")
 	u.run("archive", "rebuild")
 	wantIn(t, u.run("doctor"), "ok    archive")

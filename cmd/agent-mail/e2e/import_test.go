@@ -110,7 +110,7 @@ func TestImportSaysWhatItLeftOut(t *testing.T) {
 }
 
 func TestImportOfAStoresOwnArchiveAddsNothing(t *testing.T) {
-	u := withBusMail(installUser(t, nil)).with("STORAGE_ROOT=~/archive")
+	u := withBusMail(installUser(t, nil)).with("AGENT_MAIL_ARCHIVE_PATH=~/archive")
 	u.run("import")
 	u.run("archive", "rebuild")
 	u.wantFields("import "+u.Path("archive"), "messages", "0", "agents", "0", "claims", "0", "skipped.#", "0")

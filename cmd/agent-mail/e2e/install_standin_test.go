@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -84,12 +85,15 @@ func TestInstallAdoptsOnlyTheRightToken(t *testing.T) {
 func TestInstallSavesTheHTTPVariables(t *testing.T) {
 	u := installUser(t, installTree{settingsFile: "# mine\n", ".codex/": ""})
 	check(t, os.Chmod(u.Path(settingsFile), 0o644))
+	am := filepath.Join(t.TempDir(), "am")
+	check(t, os.Symlink(binary, am))
 	shell := u.with("AGENT_MAIL_PORT=", "HTTP_HOST=localhost", "HTTP_PORT=9001", "HTTP_BEARER_TOKEN=from-the-shell")
-	wantFailure(t, shell.with("HTTP_PORT=many").try("install", "--no-service"), "HTTP_PORT must be")
+	wantFailure(t, shell.with("HTTP_PORT=many").exec("", am, "install", "--no-service"), "HTTP_PORT must be")
 	wantFailure(t, u.try("install", "--no-service", "--port", "70000"), "--port")
 	installWantTree(u, "after a bad port", installTree{".codex/": ""})
 
-	said := installRun(shell)
+	wantNotIn(t, installRun(shell)+installRead(u, settingsFile), "HTTP_", "9001")
+	said := shell.exec("", am, "install", "--no-service").out
 	wantIn(t, said, "port = 9001, from HTTP_PORT", "HTTP_HOST", "http_token, from HTTP_BEARER_TOKEN")
 	wantNotIn(t, said, "from-the-shell")
 	wantSame(t, "the settings", installGet(u, settingsFile, "[http_host,port,http_token]").Raw, `["localhost",9001,"from-the-shell"]`)

@@ -82,7 +82,7 @@ func TestRemoteProjectsMatchByMarkerFile(t *testing.T) {
 func TestRemoteTokens(t *testing.T) {
 	near, far := nearAndFar(t)
 	token := near.run("token")
-	wrong := far.with("AGENT_MAIL_TOKEN=not-the-secret", "HTTP_BEARER_TOKEN="+token)
+	wrong := far.with("AGENT_MAIL_TOKEN=not-the-secret", "AGENT_MAIL_HTTP_TOKEN="+token)
 	refused := wrong.try("send", "lost")
 	wantFailure(t, refused, "refuses the token in AGENT_MAIL_TOKEN", "'agent-mail token'")
 	status, doctor := wrong.try("status"), wrong.try("doctor")
@@ -94,7 +94,7 @@ func TestRemoteTokens(t *testing.T) {
 
 	none := far.with("AGENT_MAIL_TOKEN=")
 	wantFailure(t, none.try("who"), "wants a token", "AGENT_MAIL_TOKEN")
-	none.with("HTTP_BEARER_TOKEN=" + token).run("who")
+	none.with("AGENT_MAIL_HTTP_TOKEN=" + token).run("who")
 	none.run("config", "set", "http_token", token)
 	none.run("who")
 	near.run("token", "--rotate")
@@ -244,7 +244,7 @@ func TestRemoteInstallAndDoctor(t *testing.T) {
 	near, far := nearAndFar(t)
 	far = far.with("AGENT_MAIL_HOOK_TIMEOUT=1m")
 	wantIn(t, far.run("install", "--codex", "--gemini"), "no service here")
-	wantIn(t, installRead(far, ".codex/config.toml"), `"AGENT_MAIL_URL"`, `"AGENT_MAIL_TOKEN"`, `"HTTP_BEARER_TOKEN"`)
+	wantIn(t, installRead(far, ".codex/config.toml"), `"AGENT_MAIL_URL"`, `"AGENT_MAIL_TOKEN"`, `"AGENT_MAIL_HTTP_TOKEN"`)
 	wantIn(t, installRead(far, ".gemini/settings.json"), `"${AGENT_MAIL_URL}"`, `"${AGENT_MAIL_TOKEN}"`)
 	wantNotIn(t, fmt.Sprint(installSnapshot(far)), near.run("token"), "agent-mail.service")
 

@@ -50,7 +50,7 @@ func (c *Call) Actor() (*Actor, error) {
 // Follow is [Call.Actor] for a hook that reports what its window shows now.
 func (c *Call) Follow(fork bool) (*Actor, error) {
 	s := c.Caller.Session
-	if s == nil || !s.Window || s.ID == "" || c.Caller.As != "" {
+	if s == nil || !s.Window || s.ID == "" || c.Caller.As != "" || c.Caller.Place.Fault != "" {
 		return c.Actor()
 	}
 	return c.act(c.inSession(c.move(*s, fork))), nil
@@ -75,6 +75,8 @@ func (c *Call) act(actor *Actor) *Actor {
 func (c *Call) identify(join bool) (*Actor, error) {
 	s := c.Caller.Session
 	switch {
+	case c.Caller.Place.Fault != "":
+		return nil, unreadable(c.Caller.Place)
 	case c.Caller.As != "":
 		return c.named(c.Caller.As)
 	case c.Caller.Via == api.ViaDashboard || c.Caller.Via == api.ViaSlack:

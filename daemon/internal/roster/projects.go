@@ -75,6 +75,9 @@ func (c *Call) Project(ref api.ProjectRef) (Project, error) {
 	if ref.Product != "" {
 		return Project{}, api.Errorf(api.InvalidArgument, "this is for one project, not a product; name one of its projects")
 	}
+	if place := cmp.Or(ref.Place, c.Caller.Place); place.Fault != "" {
+		return Project{}, unreadable(place)
+	}
 	if ref.Name != "" {
 		return c.projectNamed(ref)
 	}
@@ -93,6 +96,8 @@ func (c *Call) Project(ref api.ProjectRef) (Project, error) {
 	}
 	return c.ProjectAt(c.Caller.Place), nil
 }
+
+func unreadable(place api.Place) error { return api.Errorf(api.ProjectNotFound, "%s", place.Fault) }
 
 // Placeless reports whether ref is empty and the caller has no working
 // directory to stand in for it, as with the dashboard and the plugins.

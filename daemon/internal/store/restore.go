@@ -2,7 +2,6 @@ package store
 
 import (
 	"archive/zip"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -15,6 +14,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 func refuseBackup(file, format string, args ...any) error {
@@ -45,9 +45,9 @@ func openBackup(file string) (archive *zip.ReadCloser, b Backup, err error) {
 	}
 	manifest, err := archive.Open(manifestEntry)
 	if err == nil {
-		var text []byte
-		text, err = io.ReadAll(io.LimitReader(manifest, 1<<20))
-		err = errors.Join(err, json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &b))
+		data, errRead := io.ReadAll(io.LimitReader(manifest, 1<<20))
+		text, errText := plaintext.Decode(data)
+		err = errors.Join(errRead, errText, json.Unmarshal(text, &b))
 	}
 	if err != nil || b.Kind != backupKind {
 		return nil, b, errors.Join(refuseBackup(file, "is not a backup of agent-mail's"), archive.Close())

@@ -13,6 +13,8 @@ import (
 
 	"filippo.io/age"
 	"github.com/google/renameio/v2"
+
+	"agentmail/daemon/plaintext"
 )
 
 // EncryptedSuffix ends the name of an encrypted bundle.
@@ -94,7 +96,7 @@ func (e *encrypted) discard() { _ = e.file.Cleanup() }
 
 // Decrypt unpacks an encrypted bundle into a directory, which changes only if the whole of it verifies.
 func Decrypt(ctx context.Context, file, identityFile, dir string) (Manifest, error) {
-	keys, err := os.ReadFile(identityFile)
+	keys, err := plaintext.ReadFile(identityFile)
 	if err != nil {
 		return Manifest{}, fmt.Errorf("cannot read the identity (%w); name the file that holds your age secret key", err)
 	}

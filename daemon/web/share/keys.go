@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"agentmail/daemon/plaintext"
 )
 
 // PublicKey returns the public half of a key.
@@ -27,7 +29,8 @@ func ReadKey(file string) (ed25519.PrivateKey, error) {
 	if len(data) == ed25519.SeedSize {
 		return ed25519.NewKeyFromSeed(data), nil
 	}
-	if block, _ := pem.Decode(data); block != nil {
+	text, _ := plaintext.Decode(data) // PEM passes over whatever is around the key
+	if block, _ := pem.Decode(text); block != nil {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes) // any failure is reported below
 		if key, ok := parsed.(ed25519.PrivateKey); ok {
 			return key, nil
@@ -73,7 +76,7 @@ func ParsePublicKey(keyOrFile string) (ed25519.PublicKey, error) {
 	if key := parse(keyOrFile); key != nil {
 		return key, nil
 	}
-	if data, err := os.ReadFile(keyOrFile); err == nil {
+	if data, err := plaintext.ReadFile(keyOrFile); err == nil {
 		if key := parse(string(data)); key != nil {
 			return key, nil
 		}
