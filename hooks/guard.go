@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -83,8 +82,8 @@ func (h Hook) toolUse(harness integrations.Harness) integrations.ToolUse {
 func (g guard) edit(ctx context.Context, use integrations.ToolUse) (ruling, error) {
 	var req api.GuardRequest
 	var unresolved error
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(use.Files))) {
-		if target, err := integrations.TargetOf(use.Dir, file); err == nil {
+	for _, file := range use.Files {
+		if target, err := file.Target(); err == nil {
 			req.Targets = append(req.Targets, target)
 		} else {
 			unresolved = err // which is no reason to overlook the other files

@@ -92,13 +92,14 @@ func FuzzPatchPaths(f *testing.F) {
 		patch := "*** Begin Patch\n*** Add File: " + first + "\n" + marked("+") + "*** Update File: " + second + "\n*** Move to: " + first +
 			"\n@@\n" + marked(" ") + marked("-") + marked("+") + "*** End of File\n*** Delete File: " + second + "\n*** End Patch\n"
 		var want []string
-		for _, name := range []string{first, second, first, second} {
+		for _, name := range []string{first, second} {
 			want = append(want, string([]rune(name))) // as JSON carries bad UTF-8
 		}
+		want = slices.Compact(slices.Sorted(slices.Values(want)))
 		for name, hook := range map[string]struct{ event, argument string }{"codex": {"PreToolUse", "command"}, "opencode": {"tool.execute.before", "patchText"}} {
 			for _, text := range []string{patch, strings.ReplaceAll(patch, "\n", "\r\n")} {
 				payload := integrations.JSON(map[string]any{"hook_event_name": hook.event, "tool_name": "apply_patch", "tool_input": map[string]string{hook.argument: text}})
-				if got := table.Named(name).DecodeTool(gjson.Parse(payload)).Files; !slices.Equal(got, want) {
+				if got := writtenIn(table.Named(name).DecodeTool(gjson.Parse(payload))); !slices.Equal(got, want) {
 					t.Errorf("%s: %q names %q, want %q", name, text, got, want)
 				}
 			}

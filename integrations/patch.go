@@ -1,6 +1,9 @@
 package integrations
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // patchedFiles lists the files that the text of an apply_patch call adds,
 // changes, deletes or moves onto.
@@ -18,7 +21,8 @@ func patchedFiles(patch string) (files []string) {
 		switch action, file, _ := strings.Cut(header, ":"); action {
 		case "Add File", "Delete File", "Update File", "Move to":
 			updating = action == "Update File" || action == "Move to"
-			if file = strings.TrimSpace(file); file != "" {
+			// To Codex, any further space is the start of the name.
+			if file = strings.TrimPrefix(strings.TrimRightFunc(file, unicode.IsSpace), " "); file != "" {
 				files = append(files, file)
 			}
 		}

@@ -10,8 +10,21 @@ import (
 	"agentmail/integrations"
 )
 
-func editing(files ...string) integrations.ToolUse {
-	return integrations.ToolUse{Files: files, Dir: capturedDir}
+func editing(files ...string) integrations.ToolUse { return editingIn(capturedDir, files...) }
+
+func editingIn(dir string, files ...string) integrations.ToolUse {
+	use := integrations.ToolUse{Dir: dir}
+	for _, file := range slices.Sorted(slices.Values(files)) {
+		use.Files = append(use.Files, integrations.EditedFile{Written: file, Path: integrations.Tidy(dir, file)})
+	}
+	return use
+}
+
+func writtenIn(use integrations.ToolUse) (files []string) {
+	for _, file := range use.Files {
+		files = append(files, file.Written)
+	}
+	return files
 }
 
 func running(command string) integrations.ToolUse {
@@ -35,14 +48,14 @@ var toolSuite = map[string]struct {
 	"claude": {
 		uses: map[string]integrations.ToolUse{
 			"edit": editing(capturedDir + "/a.txt"), "write": editing(capturedDir + "/rel.txt"),
-			"notebook": editing(capturedDir + "/n.ipynb"), "shell": running("probe shell"),
+			"notebook": editing(capturedDir + "/n.ipynb"), "shell": running("probe shell"), "monitor": running("echo hi"),
 		},
 		denial: commonDenial, warning: commonWarning,
 	},
 	"codex": {
 		uses: map[string]integrations.ToolUse{
 			"edit":        editing("a.txt", "c.txt", capturedDir+"/new file.txt", "sub/b.txt"),
-			"shell-patch": {Files: []string{"viashell.txt"}, Dir: capturedDir + "/sub"},
+			"shell-patch": editingIn(capturedDir+"/sub", "viashell.txt"),
 			"shell":       {Command: "env | sort", Dir: capturedDir + "/sub"},
 		},
 		denial: commonDenial, warning: commonWarning,
@@ -115,7 +128,7 @@ func TestOnlyAPatchsHeadersNameFiles(t *testing.T) {
 		"*** Add File: \n*** End of File\n*** End Patch":               nil,
 	} {
 		arguments := gjson.Parse(integrations.JSON(map[string]string{"text": patch}))
-		if got := (integrations.Tool{Patch: "text"}).Decode(arguments, "/").Files; !slices.Equal(got, want) {
+		if got := writtenIn(integrations.Tool{Patch: "text"}.Decode(arguments, "/")); !slices.Equal(got, want) {
 			t.Errorf("%q names %q, want %q", patch, got, want)
 		}
 	}

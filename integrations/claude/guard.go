@@ -6,11 +6,13 @@ import (
 	"agentmail/integrations"
 )
 
+// Claude Code resolves a path itself before it shows it to a hook.
 var guardedTools = integrations.Tools{Event: "PreToolUse", List: []integrations.Tool{
 	{Name: "Edit", File: "file_path"},
 	{Name: "Write", File: "file_path"},
 	{Name: "NotebookEdit", File: "notebook_path"},
 	{Name: "Bash", Command: "command"},
+	{Name: "Monitor", Command: "command"},
 }}
 
 func (Harness) DecodeTool(payload gjson.Result) integrations.ToolUse {

@@ -8,7 +8,7 @@ import (
 
 // A patch that is applied through the shell comes again as an event of its own.
 var guardedTools = integrations.Tools{Event: "PreToolUse", List: []integrations.Tool{
-	{Name: "apply_patch", Patch: "command"},
+	{Name: "apply_patch", Patch: "command", Opens: integrations.OpensTidied},
 	{Name: "Bash", Command: "command"},
 }}
 

@@ -7,8 +7,8 @@ import (
 )
 
 var guardedTools = integrations.Tools{Event: "BeforeTool", List: []integrations.Tool{
-	{Name: "write_file", File: "file_path"},
-	{Name: "replace", File: "file_path"},
+	{Name: "write_file", File: "file_path", Opens: writtenFile},
+	{Name: "replace", File: "file_path", Opens: replacedFile},
 	{Name: "run_shell_command", Command: "command", Dir: "dir_path"},
 }}
 
