@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -168,7 +169,7 @@ func (c *Call) Here(p Project) []int64 {
 // touch records a sign of life from an agent and the identities that it owns.
 func (c *Call) touch(a *Agent) {
 	silent := c.Now.Sub(a.Seen)
-	if silent >= 0 && silent < seenEvery {
+	if (silent >= 0 && silent < seenEvery) || c.standsInFor(a) {
 		return
 	}
 	c.Exec("UPDATE agents SET seen_at = ?1 WHERE id = ?2 OR owner_id = ?2", c.Now, a.ID)
@@ -176,6 +177,16 @@ func (c *Call) touch(a *Agent) {
 	if silent >= api.StaleAfter {
 		c.arrived(a)
 	}
+}
+
+// standsInFor reports whether the caller only uses the name of an agent whose session has ended, or runs elsewhere.
+func (c *Call) standsInFor(a *Agent) bool {
+	if a.Session == nil || (c.Caller.Session != nil && c.Caller.As == "") {
+		return false
+	}
+	shell, host := c.Caller.Shell, a.Session.Host
+	outside := c.Caller.As != "" && shell != nil && host.PID != 0 && !slices.Contains(shell.Ancestors, host)
+	return outside || c.Liveness(a) == local.Dead
 }
 
 func (c *Call) arrived(a *Agent) {
