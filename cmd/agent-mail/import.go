@@ -6,14 +6,18 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/client"
 	"agentmail/daemon/local"
 	"agentmail/installer"
 	"agentmail/integrations/archive"
@@ -55,7 +59,7 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-// An importReport counts what was new or, in a dry run, all that was found.
+// An importReport counts what was new or, in a dry run, what would be to an empty store.
 type importReport struct {
 	Source   string `json:"source"`
 	Format   string `json:"format"`
@@ -88,7 +92,7 @@ func (r *importReport) summary() string {
 	if r.DryRun {
 		parts = []string{"found " + counts + " in " + render.Line(r.Source), "nothing was stored"}
 	}
-	if r.Known > 0 {
+	if r.Known > 0 && !r.DryRun {
 		parts = append(parts, fmt.Sprintf("%d had been imported before", r.Known))
 	}
 	if len(r.Skipped) > 0 {
@@ -121,6 +125,13 @@ func (a *app) importFrom(ctx context.Context, typed string, dryRun bool) (*impor
 		return nil, err
 	}
 	r := &importReport{Source: dir, Format: format, DryRun: dryRun, Skipped: []skip{}}
+	if dryRun {
+		var discard func()
+		if ctx, discard, err = a.useScratchStore(ctx); err != nil {
+			return nil, err
+		}
+		defer discard()
+	}
 	progress := importProgress{app: a}
 	progress.show(0)
 	err = a.storeAll(ctx, r, progress.show, read(dir, func(file string, line int, reason string) {
@@ -143,13 +154,29 @@ func (a *app) importFrom(ctx context.Context, typed string, dryRun bool) (*impor
 	return r, nil
 }
 
+// useScratchStore turns the command to an empty store, which discard deletes. Only the
+// engine knows which names are one agent, and which records it would turn down.
+func (a *app) useScratchStore(ctx context.Context) (_ context.Context, discard func(), err error) {
+	dir, err := os.MkdirTemp("", "agent-mail-dry-run-")
+	if err != nil {
+		return nil, nil, fmt.Errorf("a dry run needs a temporary directory (%w); set TMPDIR", err)
+	}
+	a.client = &client.Client{Paths: configs.Paths{Database: filepath.Join(dir, "mail.db"), Socket: filepath.Join(dir, "none")}, Lenient: true}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	return ctx, func() {
+		a.close()
+		_ = os.RemoveAll(dir) // it is private, and the system clears it in time
+		stop()
+	}, nil
+}
+
 func (a *app) storeAll(ctx context.Context, r *importReport, progress func(messages int), batches iter.Seq2[api.Records, error]) error {
 	handled, rested := 0, time.Now()
 	for batch, err := range batches {
-		result := api.Imported{Agents: len(batch.Agents), Messages: len(batch.Messages), Claims: len(batch.Claims)}
-		if err == nil && !r.DryRun {
-			result, err = ask(ctx, a, api.Import, batch)
+		if err != nil {
+			return err
 		}
+		result, err := ask(ctx, a, api.Import, batch)
 		if err != nil {
 			return err
 		}

@@ -38,6 +38,22 @@ func (u *user) wantFields(command string, pairs ...string) {
 	}
 }
 
+func TestImportDryRunCountsWhatAnImportStores(t *testing.T) {
+	u := withBusMail(installUser(t, nil))
+	const front = `{"id": 1, "project": "/src/app", "created": "2025-03-04T10:00:00Z", "from": "BlueLake", "to": ["RedFox"], "subject": "s"}`
+	installWrite(u, installTree{"theirs/projects/app/messages/2025/03/1.md": "---json\n" + front + "\n---\n\nhello\n", "scratch/": ""})
+	u = u.with("TMPDIR=" + u.Path("scratch"))
+	for _, dir := range []string{"~/.claude/agent-mail", "~/theirs"} {
+		const counts = "[messages,agents,claims,skipped]"
+		dry := gjson.Get(u.run("import", dir, "--dry-run", "--json"), counts).Raw
+		wantSame(t, "the dry run of "+dir, dry, gjson.Get(u.run("import", dir, "--json"), counts).Raw)
+	}
+	wantIn(t, u.run("import", "~/theirs", "--dry-run"), "found 1 message, 2 agents")
+	left, err := os.ReadDir(u.Path("scratch"))
+	check(t, err)
+	wantSame(t, "what is left behind", len(left), 0)
+}
+
 func TestImportMatchesTheFixturesCounts(t *testing.T) {
 	u := withBusMail(installUser(t, nil))
 	source := installSnapshot(u)
