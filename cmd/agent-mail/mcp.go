@@ -14,7 +14,8 @@ import (
 )
 
 func toolOptions() mcp.Options {
-	return mcp.Options{Table: harnesses, Version: version, Machine: mailbox.Machine{SetGuard: setCommitGuard, Settings: currentSettings}}
+	machine := mailbox.Machine{SetGuard: setCommitGuard, Settings: currentSettings, Secrets: currentSecrets}
+	return mcp.Options{Table: harnesses, Version: version, Machine: machine}
 }
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -13,10 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/daemon/plaintext"
 	"agentmail/daemon/web/share"
 	"agentmail/integrations"
 )
@@ -158,19 +156,15 @@ func (a *app) ownSecrets(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := []string{strings.TrimSpace(os.Getenv(configs.TokenVariable))}
+	secrets, err := store.Paths.Secrets()
+	if err != nil {
+		return nil, fmt.Errorf("not exported, since the secrets to remove are not known: %w", err)
+	}
 	// The daemon's environment may set a token that ours does not.
 	if token, err := api.GetToken.Call(ctx, store.Daemon(), api.Caller{}, api.None{}); err == nil {
 		secrets = append(secrets, token.Token)
 	}
-	if made, err := plaintext.ReadFile(store.Paths.Token()); err == nil {
-		secrets = append(secrets, strings.TrimSpace(string(made)))
-	}
-	loaded, err := configs.Load(store.Paths.Config)
-	if err != nil {
-		return nil, fmt.Errorf("not exported, since the secrets to remove are not known: %w", err)
-	}
-	return append(secrets, loaded.Secrets...), nil
+	return secrets, nil
 }
 
 // contents says what is in the bundle, in a few words.

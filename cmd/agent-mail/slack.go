@@ -19,7 +19,7 @@ import (
 
 // slackExtensions returns the daemon's plugins and runners for these settings.
 func slackExtensions(s configs.Settings, log *slog.Logger) ([]api.Plugin, []api.Runner) {
-	return slack.Extensions(s, log)
+	return slack.Extensions(s, currentSecrets, log)
 }
 
 func (a *app) slackDashboardCommand() *cobra.Command {
@@ -46,7 +46,7 @@ func (a *app) refreshSlackDashboard(cmd *cobra.Command, every *time.Duration) er
 	if err != nil {
 		return err
 	}
-	dashboard, err := slack.NewDashboard(loaded.Settings)
+	dashboard, err := slack.NewDashboard(loaded.Settings, currentSecrets)
 	if err != nil {
 		return err
 	}

@@ -28,22 +28,22 @@ const (
 	reactionStranger  = "no_entry_sign"
 )
 
-func notDelivered(why string) answer {
-	return answer{reaction: reactionFailed, text: "Not delivered: " + inert(why, 1500)}
+func (l *link) notDelivered(why string) answer {
+	return answer{reaction: reactionFailed, text: "Not delivered: " + inert(l.scrubber().Text(why), 1500)}
 }
 
 // delivered adds words to the tick only if the mail will not be seen soon.
-func delivered(sent api.Sent, hadFiles bool) answer {
+func (l *link) delivered(sent api.Sent, hadFiles bool) answer {
 	sent.Crossed = nil
 	outlooks := strings.Join(render.Outlooks(sent), ";")
 	if len(sent.Recipients) > 0 && !slices.ContainsFunc(sent.Recipients, func(r api.Recipient) bool { return r.Outlook != api.Never }) {
-		return notDelivered(outlooks)
+		return l.notDelivered(outlooks)
 	}
 	slow := slices.ContainsFunc(sent.Recipients, func(r api.Recipient) bool {
 		return !slices.Contains([]api.Outlook{api.AlreadySeen, api.WakingNow, api.AfterItsTool, api.AtTurnEnd}, r.Outlook)
 	})
 	return answer{reaction: reactionDelivered, text: joined("\n",
-		when(slow, fmt.Sprintf("Sent as `%d`. %s", sent.ID, inert(outlooks, 1500))),
+		when(slow, fmt.Sprintf("Sent as `%d`. %s", sent.ID, inert(l.scrubber().Text(outlooks), 1500))),
 		when(hadFiles, "Only the text was sent: files stay in Slack."))}
 }
 

@@ -16,12 +16,12 @@ import (
 // the processes of a store edit the same one.
 type Dashboard struct{ link *link }
 
-// NewDashboard fails if the settings are not enough for one.
-func NewDashboard(s configs.Settings) (Dashboard, error) {
+// NewDashboard fails if the settings are not enough for one. What secrets returns is kept out of it.
+func NewDashboard(s configs.Settings, secrets func() []string) (Dashboard, error) {
 	if problem := botProblem(s); problem != "" {
 		return Dashboard{}, errors.New("the Slack dashboard needs a bot, but " + problem)
 	}
-	return Dashboard{newLink(s, systemClock{})}, nil
+	return Dashboard{newLink(s, secrets, systemClock{})}, nil
 }
 
 // Refreshed says what became of the dashboard's message.
@@ -48,6 +48,9 @@ type shown struct {
 // same already, which is the only way to find that it has been deleted.
 func (d Dashboard) Refresh(ctx context.Context, s api.Service, always bool) (Refreshed, error) {
 	o, err := shareable(ctx, s)
+	if err == nil {
+		err = scrubOverview(ctx, s, d.link.scrubber(), &o)
+	}
 	if err != nil {
 		return Refreshed{}, err
 	}

@@ -9,6 +9,11 @@ import (
 	"agentmail/daemon/api/render"
 )
 
+const (
+	mostNeeds  = 10
+	mostLatest = 8
+)
+
 // overviewSections writes the dashboard. Times are instants and never ages, so
 // that the text stays the same while nothing happens. The sections' rooms add
 // up to less than Slack takes in one message.
@@ -17,11 +22,11 @@ func overviewSections(o api.Overview) []string {
 	sections := []string{joined(" · ", headline(t), render.Count(t.Projects, "project"), render.Count(t.Messages, "message"),
 		render.Count(t.Threads, "thread"), render.Count(t.Claims, "claim"), render.Count(t.Work, "lease"))}
 	for _, text := range []string{
-		listing("Needs you", o.Needs, t.Needs, 10, 2400, needLine),
+		listing("Needs you", o.Needs, t.Needs, mostNeeds, 2400, needLine),
 		listing("Agents", o.Agents, len(o.Agents), 30, 2900, func(a api.Agent) string { return agentLine(a, o.Unread[a.UID]) }),
 		listing("Claims and leases", o.Claims, len(o.Claims), 8, 1800, claimLine),
 		listing("Who writes to whom", o.Routes, len(o.Routes), 10, 900, routeLine),
-		listing("Latest mail", o.Log, 0, 8, 2400, func(m api.Message) string { return summary(m, 100) }),
+		listing("Latest mail", o.Log, 0, mostLatest, 2400, func(m api.Message) string { return summary(m, 100) }),
 	} {
 		if text != "" {
 			sections = append(sections, text)

@@ -57,9 +57,13 @@ func (e *echo) waiting(ctx context.Context, s api.Service, events []api.Event) (
 		return nil, nil, err
 	}
 	list, err := api.ListMessages.Call(ctx, s, api.Caller{}, api.ListMessagesRequest{IDs: ids, Preview: sectionLimit})
-	return slices.DeleteFunc(list.Messages, func(m api.Message) bool {
+	waiting := slices.DeleteFunc(list.Messages, func(m api.Message) bool {
 		return m.NoSlack || e.settings.SlackEcho == "important" && !important(m)
-	}), eventOf, err
+	})
+	if err == nil {
+		waiting, err = scrubbed(ctx, s, e.scrubber(), waiting)
+	}
+	return waiting, eventOf, err
 }
 
 func important(m api.Message) bool {
@@ -121,7 +125,7 @@ func (e *echo) compose(ctx context.Context, s api.Service, group []api.Message) 
 		return digest(group), nil
 	}
 	list, err := api.ListAgents.Call(ctx, s, api.Caller{}, api.ListAgentsRequest{AllProjects: true})
-	p := single(group[0], list.Agents)
+	p := single(group[0], scrubbedAgents(e.scrubber(), list.Agents))
 	if err == nil && e.hasBot() {
 		p.under, err = e.rootFor(ctx, s, group[0])
 	}

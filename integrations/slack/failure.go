@@ -92,13 +92,7 @@ func (l *link) redact(err error) string {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err // a webhook's URL is its secret
 	}
-	text := err.Error()
-	for _, secret := range []string{l.settings.SlackWebhook, l.settings.SlackBotToken, l.settings.SlackAppToken} {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-	}
-	return render.Shorten(text, 200)
+	return render.Shorten(l.scrubber().Text(err.Error()), 200)
 }
 
 func wayOut(m method, code string) string {

@@ -110,7 +110,12 @@ func (w *world) send(from string, req api.SendRequest) int64 {
 
 func to(name, body string) api.SendRequest { return api.SendRequest{To: []string{name}, Body: body} }
 
-func (w *world) link() *link { return newLink(w.settings, w.clock) }
+// ownToken is a secret of ours, which has no shape to be known by.
+const ownToken = "our-own-bearer"
+
+func ownSecrets() []string { return []string{ownToken} }
+
+func (w *world) link() *link { return newLink(w.settings, ownSecrets, w.clock) }
 
 // handle gives every new event to an echo that has just started, as a daemon would.
 func (w *world) handle(ctx context.Context) error {

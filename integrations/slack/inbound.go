@@ -26,7 +26,7 @@ func (r *replies) hear(ctx context.Context, s api.Service, m slackapi.Msg) error
 	}
 	a, err := r.deliver(ctx, s, m)
 	if isRefusal(err) {
-		a, err = notDelivered(err.Error()), nil
+		a, err = r.notDelivered(err.Error()), nil
 	}
 	if err == nil {
 		err = notes{}.with(key, true).keep(ctx, s, 2*lookBack)
@@ -70,7 +70,7 @@ func (r *replies) deliver(ctx context.Context, s api.Service, m slackapi.Msg) (a
 	}
 	// The agent's answer will nest under it.
 	mail := api.Message{ID: sent.ID, Thread: sent.Thread, Project: sent.Project.Key, Origin: api.Origin{Kind: byPerson}}
-	return delivered(sent, len(m.Files) > 0), r.file(ctx, s, notes{}, mail, root, m.Timestamp)
+	return r.delivered(sent, len(m.Files) > 0), r.file(ctx, s, notes{}, mail, root, m.Timestamp)
 }
 
 // address works out who a text is for, given the thread that it was written in.

@@ -17,6 +17,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/scrub"
 )
 
 // A method is something that Slack limits the rate of.
@@ -43,6 +44,7 @@ const shortPause = 10 * time.Second
 // that together they stay within its limits.
 type link struct {
 	settings configs.Settings
+	secrets  func() []string
 	clock    clock
 	http     *http.Client
 	web      *slackapi.Client
@@ -53,15 +55,21 @@ type link struct {
 	threads sync.Mutex
 }
 
-func newLink(s configs.Settings, c clock) *link {
+func newLink(s configs.Settings, secrets func() []string, c clock) *link {
 	client := &http.Client{
 		Timeout: 15 * time.Second,
 		// A redirect would drop the post, and the page at its end would pass for success.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	return &link{settings: s, clock: c, http: client, next: map[method]time.Time{}, web: slackapi.New(s.SlackBotToken,
+	return &link{settings: s, secrets: secrets, clock: c, http: client, next: map[method]time.Time{}, web: slackapi.New(s.SlackBotToken,
 		slackapi.OptionHTTPClient(client), slackapi.OptionAppLevelToken(s.SlackAppToken),
 		slackapi.OptionAPIURL(strings.TrimSuffix(s.SlackAPIURL, "/")+"/"))}
+}
+
+// scrubber also knows the secrets that we still run with, should the settings have changed since.
+func (l *link) scrubber() scrub.Scrubber {
+	s := l.settings
+	return scrub.New(append(l.secrets(), s.SlackWebhook, s.SlackBotToken, s.SlackAppToken, s.HTTPToken, s.LLMKey, s.NATSToken)...)
 }
 
 // hasBot reports whether posts go through the Web API and not the webhook.
@@ -108,7 +116,7 @@ func (l *link) reserve(m method, pause time.Duration) time.Duration {
 	return wait
 }
 
-// A post is a message for Slack. All of its text is escaped already.
+// A post is a message for Slack. All of its text is scrubbed and escaped already.
 type post struct {
 	// text is what notifications show, and the whole of a post with no blocks.
 	text   string

@@ -241,7 +241,7 @@ func TestAnAnswerSurvivesAnOutageAndAMissingScope(t *testing.T) {
 	w := newWorld(t)
 	r := w.newReplies()
 	ts := w.slack.Say(owner, "", "ana: hello")
-	quick := delivered(api.Sent{Recipients: []api.Recipient{{Name: "ana", Outlook: api.WakingNow}}}, false)
+	quick := newWorld(t).link().delivered(api.Sent{Recipients: []api.Recipient{{Name: "ana", Outlook: api.WakingNow}}}, false)
 	quick.ts, quick.root = ts, ts
 
 	w.slack.Fail(methodReact.name, slacktest.Fault{Code: "missing_scope"})

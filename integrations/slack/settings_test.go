@@ -39,7 +39,7 @@ func TestSettingsChooseTheWorkOrNameTheWayOut(t *testing.T) {
 			s.SlackBotToken, s.SlackAppToken, s.SlackChannel, s.SlackUsers = "xoxb-secret-", "xapp-secret-", "C01", []string{owner}
 			s.SlackDashboard, s.SlackReplies = true, true
 			c.change(&s)
-			plugins, runners := Extensions(s, slog.New(slog.DiscardHandler))
+			plugins, runners := Extensions(s, ownSecrets, slog.New(slog.DiscardHandler))
 			var running []string
 			problem := ""
 			for _, plugin := range plugins {

@@ -16,9 +16,9 @@ import (
 	"agentmail/daemon/api"
 )
 
-// Extensions returns the daemon's share of the work that the settings ask for.
-func Extensions(s configs.Settings, log *slog.Logger) ([]api.Plugin, []api.Runner) {
-	return extensions(newLink(s, systemClock{}), log)
+// Extensions returns the daemon's share of the work that the settings ask for. What secrets returns is kept out of every post.
+func Extensions(s configs.Settings, secrets func() []string, log *slog.Logger) ([]api.Plugin, []api.Runner) {
+	return extensions(newLink(s, secrets, systemClock{}), log)
 }
 
 func extensions(l *link, log *slog.Logger) (plugins []api.Plugin, runners []api.Runner) {

@@ -186,6 +186,15 @@ func TestMailboxSummaryByAModel(t *testing.T) {
 		c := s.agent("ana").register("raj", "hidden")
 		c.send("ana", `"to":["raj"],"bcc":["hidden"],"thread_id":"t","body_md":"- [x] built\n- [ ] ship it\n`+"```"+`\n- code\n`+"```"+`"`)
 
+		token := s.run("token")
+		c.send("ana", `"to":["raj"],"thread_id":"keys","body_md":"postgres://app:`+strings.Repeat("hunter", 11_000)+`@db/x"`)
+		c.send("ana", `"to":["raj"],"thread_id":"keys","subject":"API_KEY_STAGING=hunter","body_md":"try SECRET-KEY or `+token+`"`)
+		answers <- `{"key_points":["Keys"]}`
+		c.do("summarize_thread", `{"project_key":"$P","thread_id":"keys","llm_mode":true}`).has("method", "llm")
+		scrubbed := <-asked
+		wantIn(t, scrubbed, "postgres://app:[REDACTED]@db/x", "try [REDACTED] or [REDACTED]")
+		wantNotIn(t, scrubbed, "hunter", token)
+
 		const byModel = `{"project_key":"$P","thread_id":"t","llm_mode":true}`
 		extracted := []string{"method", "extraction", "summary.key_points", `["built"]`, "summary.action_items", `["ship it"]`}
 		c.do("summarize_thread", `{"project_key":"$P","thread_id":"t"}`).has(extracted...).has("note", "")

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agentmail/daemon/api/scrub"
 )
 
 // PushBranch commits a bundle to a branch of a git repository, as all of its
@@ -117,7 +119,7 @@ func (r repository) git(stdin io.Reader, args ...string) (string, error) {
 }
 
 // HideSecrets makes a repository's address, or what git says of it, fit to print.
-func HideSecrets(text string) string { return newScrubber(nil, "", nil).text(text) }
+func HideSecrets(text string) string { return scrub.New().Text(text) }
 
 // Deploy uploads a bundle to a Cloudflare Pages project with wrangler, which may have questions of its own.
 func Deploy(ctx context.Context, dir, project string, in io.Reader, out io.Writer) error {

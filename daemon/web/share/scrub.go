@@ -1,27 +1,20 @@
 package share
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/scrub"
 )
-
-// redacted stands where a secret was.
-const redacted = "[REDACTED]"
-
-// shortestSecret keeps a placeholder such as llm_key = "x" from blanking every x.
-const shortestSecret = 4
 
 // A scrubber takes secrets and the user's paths out of text, and counts them.
 type scrubber struct {
+	finder scrub.Scrubber
 	// dashed are the homes as harnesses spell them in a directory's name: -home-ana-.
-	dashed     []string
-	configured []string
+	dashed []string
 	// places are directories and what to call them, longest first.
 	places []place
 	labels map[string]string
@@ -33,12 +26,7 @@ type scrubber struct {
 type place struct{ path, name string }
 
 func newScrubber(secrets []string, home string, projects []api.ProjectInfo) *scrubber {
-	s := &scrubber{labels: map[string]string{}, secrets: map[string]int{}}
-	for _, secret := range secrets {
-		if len(secret) >= shortestSecret {
-			s.configured = append(s.configured, secret, url.QueryEscape(secret))
-		}
-	}
+	s := &scrubber{finder: scrub.New(secrets...), labels: map[string]string{}, secrets: map[string]int{}}
 	homes := []string{path.Clean(home)}
 	for _, p := range projects { // an agent on another machine has another home
 		if parts := strings.Split(p.Key, "/"); len(parts) > 2 && parts[0] == "" && (parts[1] == "home" || parts[1] == "Users") {
@@ -121,36 +109,10 @@ func isNameByte(c byte) bool {
 	return c == '-' || c == '_' || (c >= '0' && c <= '9') || (c|0x20 >= 'a' && c|0x20 <= 'z')
 }
 
-type span struct {
-	start, end int
-	kind       string
-}
-
-// withoutSecrets finds every secret before it removes any, so that one match cannot hide another.
 func (s *scrubber) withoutSecrets(text string) string {
-	var spans []span
-	for _, secret := range s.configured {
-		for from := 0; ; {
-			i := strings.Index(text[from:], secret)
-			if i < 0 {
-				break
-			}
-			spans = append(spans, span{from + i, from + i + len(secret), "configured secret"})
-			from += i + 1
-		}
+	text, kinds := s.finder.Counted(text)
+	for _, kind := range kinds {
+		s.secrets[kind]++
 	}
-	if spans = append(spans, findSecrets(text)...); len(spans) == 0 {
-		return text
-	}
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var b strings.Builder
-	done := 0
-	for _, found := range spans {
-		if found.start >= done {
-			b.WriteString(text[done:found.start] + redacted)
-			s.secrets[found.kind]++
-		}
-		done = max(done, found.end)
-	}
-	return b.String() + text[done:]
+	return text
 }

@@ -28,6 +28,8 @@ type Desk struct {
 // A Machine is what a desk needs of the machine that it runs on.
 type Machine struct {
 	Settings func() configs.Settings
+	// Secrets are our own, which are kept from a model.
+	Secrets func() []string
 	// SetGuard installs or removes a repository's commit guard.
 	SetGuard func(ctx context.Context, repository string, on bool) (Guard, error)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/api/scrub"
 	"agentmail/integrations"
 )
 
@@ -39,8 +41,20 @@ type chatMessage struct {
 	Content string `json:"content"`
 }
 
+// transcriptOf writes as much of a thread's end as fits. Each message is scrubbed whole, since the cut may go through a secret.
+func transcriptOf(messages []api.Message, scrubber scrub.Scrubber) string {
+	var transcript string
+	for _, m := range slices.Backward(messages) {
+		transcript = render.Row(scrubber.Message(m), m.Time) + "\n" + transcript
+		if len(transcript) > longestTranscript {
+			return strings.ToValidUTF8(transcript[len(transcript)-longestTranscript:], "")
+		}
+	}
+	return transcript
+}
+
 // askModel has the user's OpenAI-compatible endpoint summarize. Its errors hold neither the key nor the URL, which may hold one.
-func askModel(ctx context.Context, s configs.Settings, messages []api.Message) (Points, error) {
+func askModel(ctx context.Context, s configs.Settings, secrets []string, messages []api.Message) (Points, error) {
 	endpoint, err := url.Parse(s.LLMURL)
 	if err != nil || endpoint.Host == "" {
 		return Points{}, errNoModel
@@ -48,8 +62,7 @@ func askModel(ctx context.Context, s configs.Settings, messages []api.Message) (
 	if !strings.HasSuffix(endpoint.Path, "/chat/completions") {
 		endpoint = endpoint.JoinPath("chat/completions")
 	}
-	transcript := render.Lines(messages, "", func(m api.Message) string { return render.Row(m, m.Time) })
-	transcript = strings.ToValidUTF8(transcript[max(0, len(transcript)-longestTranscript):], "")
+	transcript := transcriptOf(messages, scrub.New(secrets...))
 	body := integrations.JSON(chatRequest{s.LLMModel, []chatMessage{{"system", modelInstructions}, {"user", transcript}}})
 
 	ctx, cancel := context.WithTimeout(ctx, modelPatience)

@@ -80,7 +80,7 @@ func (d Desk) SummaryOf(ctx context.Context, thread api.Thread, a SummaryArgs) S
 		Summary: Summary{Each(thread.Participants, compact), extract(thread.Messages), len(thread.Messages)},
 	}
 	if a.LLM {
-		if points, err := askModel(ctx, d.Settings(), thread.Messages); err != nil {
+		if points, err := askModel(ctx, d.Settings(), d.Secrets(), thread.Messages); err != nil {
 			result.Note = "no model was used: " + err.Error()
 		} else {
 			result.Method, result.Summary.Points = "llm", points

@@ -1,4 +1,4 @@
-package share
+package scrub
 
 import (
 	"regexp"
@@ -15,15 +15,16 @@ type rule struct {
 	pattern *regexp.Regexp
 	// spansLines is false if only the lines with a hint need be looked at.
 	spansLines bool
-	// needs narrows common hints: if it is set, one of its characters is in every match too.
-	needs string
+	// accept, if it is set, tells a secret from something else of the same shape.
+	accept func(match, secret string) bool
 }
 
-func (r rule) needing(characters string) rule {
-	r.needs = characters
+func (r rule) when(accept func(match, secret string) bool) rule {
+	r.accept = accept
 	return r
 }
 
+// No pattern has an unbounded ".*" in only one of its alternatives: each match would then scan the rest of the line.
 var rules = sync.OnceValue(func() []rule {
 	const (
 		// edge is the start of a word, also after an escape such as \n or %20.
@@ -31,15 +32,9 @@ var rules = sync.OnceValue(func() []rule {
 		// under allows for Markdown's escape, which rendering would take out again.
 		under  = `\\?_`
 		tail   = `(?:[\w-]|\\_)`
-		quoted = `\\"(.+?)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|` + "`([^`\\n]+)`"
-		// assigned takes in JSON, YAML, shell, most languages and Markdown's emphasis.
-		assigned = "[\\\\\"'`*\\]]*(?::? &?(?:str|string))?[ \\t]*(?::=|=>|[:=])(?:\\*\\*)?[ \\t]*"
-		// unlikeProse is a word with a digit or a symbol inside it.
-		unlikeProse   = `(\S*[0-9!@#$%^&+_]\S{3,}|\S{3,}[0-9@#$%^&+_]\S*)`
-		password      = `(?:pass(?:word|wd|phrase|code)|[_.-]pass|pwd)`
-		passwordHints = "passw passphrase passcode _pass .pass -pass pwd"
-		secret        = `(?:secret|token|credentials?|[_.-]auth|[_.-]key|(?:api|access|account|private|secret|signing|license|master|encryption|auth)\\?_? ?key)`
-		suffix        = `(?:[_-]?(?:key|base|data|value|hash|prod|dev|test|[0-9]+))*`
+		quoted = `"((?:[^"\\\n]|\\.)+)"|'((?:[^'\n]|'')+)'`
+		// argument is the value of a command's flag.
+		argument = `(?:` + quoted + `|([^\s-]\S*))`
 	)
 	one := func(kind, hints, pattern string) rule {
 		return rule{kind: kind, hints: strings.Fields(hints), pattern: regexp.MustCompile(pattern)}
@@ -77,29 +72,45 @@ var rules = sync.OnceValue(func() []rule {
 		one("password", "://", `://[^\s:/@]*:([^\s/]+)@`),
 		one("password", "://", `://[\w.-]*:([^\s/@:]*[^\s/@:0-9][^\s/@:]*/[^\s@]*)@`), // with a slash in it, and so not a port
 		one("access token", "://", `https?://([\w-]{20,})(?::x-oauth-basic|:)?@`),
-		one("password", "login redis-cli", `(?:(?:docker|podman|registry|az) login\b.*?\s-p|redis-cli\b.*?\s-a)[ =]+(?:`+quoted+`|(\S+))`),
-		one("credential", "env arg", `\b(?:ENV|ARG) +\w*(?:PASSWORD|SECRET|TOKEN|_KEY) +(?:`+quoted+`|([^\s=]\S*))`),
-		// Kubernetes and ECS give the name and the value a field each.
-		block("credential", "value", `(?i)name["']?: *["']?[\w.-]*(?:`+password+`|`+secret+`)`+suffix+`["']?,?\s+["']?value["']?: *(?:`+quoted+`|(\S+))`),
-		// A value alone on the next line, as in YAML or under a label.
-		block("credential", passwordHints+" secret token key", `(?im)(?:`+password+`|`+secret+`)`+suffix+`["'*]*:\**[ \t]*(?:[|>][+-]?)?\r?\n[ \t]*([^\s:]*[0-9][^\s:]{5,}|[^\s:]{5,}[0-9][^\s:]*)[ \t]*\r?$`).needing(":"),
-		one("password", "curl", `curl\b.*?\s(?:-u|--user)[ =]*["']?[^\s:]+:([^\s"']+)`),
-		one("password", "mysql sshpass", `(?:mysql\w*\b.*?\s-p|sshpass -p ?)(\S+)`),
-		one("password", passwordHints, `(?i)`+password+suffix+assigned+`(?:`+quoted+`|(\S+))`),
-		one("password", passwordHints, `(?i)`+password+`(?: is| was)?[ \t:=|]+(?:`+quoted+`|`+unlikeProse+`)`),
-		one("password", "--pass", `--pass(?:word|phrase)? +(?:`+quoted+`|([^\s-]\S*))`),
-		one("credential", "authorization cookie", `(?i)(?:authorization`+assigned+`["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{12,})|cookie`+assigned+`["']?([\w.-]+=[^\n"']+))`),
-		one("credential", "bearer", `(?i)bearer +([\w.~+/=-]{16,})`),
-		one("credential", "secret token credential auth key", `(?i)`+secret+suffix+assigned+`(?:`+quoted+`|["']?([^\s"',;]{8,}))`).needing(":="),
-		one("credential", "secret token key", `(?i)(?:secret|token|api key)(?: is| was)?[ \t|]+["'`+"`"+`]?([\w+/=-]*[0-9][\w+/=-]{15,}|[\w+/=-]{15,}[0-9][\w+/=-]*)`).needing("0123456789"),
-		one("credential", "--", `--[\w-]*(?:secret|token|api-key) +([^\s-]\S{7,})`),
-		one("credential", "</", `(?i)<\w*(?:password|secret|token|apikey)>([^<]+)</`),
-		one("credential", "sig= signature=", `(?i)[?&;](?:sig|[\w-]*signature)=([\w%+/=-]{16,})`),
+		one("password", "@", `[A-Za-z][\w.%-]*:([^\s"'`+"`"+`/:][^\s"'`+"`"+`]*)@`+
+			`(?:(?:tcp|unix)?\(|/\w|[A-Za-z\d][\w.-]*(?::\d+\b|/)?)`).when(isDSN),
+		one("password", "sqlplus oracle:", `(?:sqlplus +(?:-\w+ +)*|oracle:\w+:)\w+/([^\s@]+)@`),
+
+		one("password", "login", `(?:docker|podman|registry|az|oc) login\b.*?\s-p[ =]+`+argument),
+		one("password", "redis-cli", `redis-cli\b.*?\s-a[ =]+`+argument),
+		one("password", "mongo", `mongo(?:sh|dump|restore)?\s.*?-p +`+argument),
+		one("password", "sqlcmd", `sqlcmd\b.*?\s-P *`+argument),
+		one("password", "mysql mariadb", `(?:mysql|mariadb)\w*\b.*?\s-p`+argument),
+		one("password", "sshpass", `sshpass -p ?`+argument),
+		one("password", "curl", `curl\b.*?\s(?:-u|--user)[ =]*(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)'|["']?[^\s:]+:([^\s"']+))`),
+		one("password", "convertto-securestring", `(?i)ConvertTo-SecureString +(?:-String +)?(?:`+quoted+`)`),
+		one("password", "identified password", `(?i)(?:identified(?: with \w+)? (?:by|as)(?: password)?|(?:with|login|encrypted) password|`+
+			`set password for \S+ *=)\s+(?:`+quoted+`)`).when(isSQL),
+		one("password", "identified", `IDENTIFIED BY +([^\s"';]+)`).when(func(_, secret string) bool { return secret != "PASSWORD" && secret != "RANDOM" }),
+		one("password", "machine", `machine \S+ +login \S+ +password (\S+)`),
+		one("credential", "cookie", `(?i)cookie(?:["']?:|["'],) *["']?([\w.-]+=[^\n"']+)`),
+		one("credential", "bearer", `(?i)bearer +([\w.~+/=-]{16,})`).when(func(_, secret string) bool { return isSecret(secret, vague) }),
+		one("credential", "sig= signature=", `(?i)(?:[?&;]|, )(?:sig|[\w-]*signature)=([\w%+/=-]{16,})`),
 	}
 })
 
-// findSecrets returns the places in a text that look like secrets. They may overlap.
-func findSecrets(text string) (spans []span) {
+// isDSN tells app:x@db/main from mailto:ana@example.com and node:22@sha256:0123.
+func isDSN(match, secret string) bool {
+	user, _, _ := strings.Cut(match, ":")
+	host := match[strings.LastIndexByte(match, '@')+1:]
+	if vocabulary(" mailto sip xmpp npm jsr from to cc email ").has(strings.ToLower(user)) || strings.HasPrefix(host, "sha256") || strings.HasSuffix(secret, "/") {
+		return false
+	}
+	return strings.ContainsAny(host, "(:/") || host == "localhost" || isOpaque(secret) && !strings.Contains(secret, "/")
+}
+
+// isSQL tells IDENTIFIED BY 'x' from a row that is identified by "id".
+func isSQL(match, secret string) bool {
+	return strings.HasSuffix(match, "'") || isUpper(match[1]) || isOpaque(secret)
+}
+
+// byShape finds the secrets that show what they are, or whose command or address does. They may overlap.
+func byShape(text string) (spans []span) {
 	lower := []byte(text) // ASCII only, which keeps the offsets
 	for i, c := range lower {
 		if c >= 'A' && c <= 'Z' {
@@ -127,8 +138,7 @@ func findSecrets(text string) (spans []span) {
 }
 
 func (r rule) hinted(folded string) bool {
-	return slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(folded, hint) }) &&
-		(r.needs == "" || strings.ContainsAny(folded, r.needs))
+	return slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(folded, hint) })
 }
 
 func (r rule) find(spans []span, text string, offset int) []span {
@@ -138,7 +148,8 @@ func (r rule) find(spans []span, text string, offset int) []span {
 			group -= 2
 		}
 		// A backtick at its end closes the code around it.
-		if secret := strings.TrimRight(text[match[group]:match[group+1]], "`"); secret != "" {
+		secret := strings.TrimRight(text[match[group]:match[group+1]], "`")
+		if !look().placeholder.MatchString(secret) && (r.accept == nil || r.accept(text[match[0]:match[1]], secret)) {
 			spans = append(spans, span{offset + match[group], offset + match[group] + len(secret), r.kind})
 		}
 	}
