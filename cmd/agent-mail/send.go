@@ -150,6 +150,7 @@ func (a *app) notifyCommand() *cobra.Command {
 			if o.Body == "" {
 				return usageError(cmd, "--message is required")
 			}
+			o.KeepRefused = true // the session bus reports a refusal in a receipt
 			if err := a.complete(&o); err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ import (
 
 // Revision rises when results gain something that callers rely on. A daemon
 // turns away requests of a later revision, and the client runs them itself.
-const Revision = 1
+const Revision = 2
 
 // MaxRequest has room for a message's attachments in base64.
 const MaxRequest = MaxAttachments*MaxAttachment*4/3 + 16<<20

@@ -8,7 +8,7 @@ type InboxRequest struct {
 	// Unread selects unread mail: first what was never fetched, oldest first.
 	// Otherwise the newest mail is returned, also oldest first.
 	Unread bool `json:"unread,omitzero"`
-	// New narrows Unread to what was never fetched.
+	// New narrows Unread to what was never fetched. It is for a wait, which the loop budget counts.
 	New bool `json:"new,omitzero"`
 	// Filter selects from an agent's mail in place of those two.
 	Filter *MailFilter `json:"filter,omitzero"`

@@ -121,6 +121,8 @@ type Letter struct {
 	Withdrawn bool `json:"withdrawn,omitzero"`
 	// Echo asks this machine to echo it to Slack, since the sender's cannot.
 	Echo bool `json:"echo,omitzero"`
+	// Private keeps its thread out of Slack.
+	Private bool `json:"private,omitzero"`
 }
 
 // An Addressee is one recipient of a [Letter].

@@ -112,8 +112,11 @@ type Message struct {
 	AcknowledgedAt Time `json:"acknowledged_at,omitzero"`
 	// ToYou is true if the viewer was named as a recipient.
 	ToYou bool `json:"to_you,omitzero"`
-	// NoSlack, IdempotencyKey and Meta are as the sender gave them.
-	NoSlack        bool              `json:"no_slack,omitzero"`
+	// CrossedWith is a message of the recipient's own. Neither writer had seen the other's.
+	CrossedWith int64 `json:"crossed_with,omitzero"`
+	// NoSlack is true if it stays out of Slack, as it or its thread has asked.
+	NoSlack bool `json:"no_slack,omitzero"`
+	// IdempotencyKey and Meta are as the sender gave them.
 	IdempotencyKey string            `json:"idempotency_key,omitzero"`
 	Meta           map[string]string `json:"meta,omitzero"`
 	// NextOffset is set if Body stops short, and is where the rest starts.

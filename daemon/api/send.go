@@ -29,6 +29,8 @@ type SendRequest struct {
 	IdempotencyKey string         `json:"idempotency_key,omitzero"`
 	Attachments    []File         `json:"attachments,omitzero"`
 	NoSlack        bool           `json:"no_slack,omitzero"`
+	// KeepRefused stores direct mail even if every recipient refuses it, which is otherwise a failure.
+	KeepRefused bool `json:"keep_refused,omitzero"`
 	// AttemptKey is a second idempotency key, for a client's own retries.
 	AttemptKey string `json:"attempt_key,omitzero"`
 	// Meta is a script's own data, which is stored and handed back.
@@ -91,3 +93,6 @@ const (
 	WhenItReturns Outlook = "machine-silent"
 	OnItsWay      Outlook = "on-its-way"
 )
+
+// Soon reports whether the recipient will be told with no help from the person.
+func (o Outlook) Soon() bool { return o == WakingNow || o == AfterItsTool || o == AtTurnEnd }

@@ -95,7 +95,7 @@ func (s *Server) postNotify(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	req.Project = s.project(r, n.Project)
+	req.Project, req.KeepRefused = s.project(r, n.Project), true
 	sent, err := api.Send.Call(r.Context(), s.service, r.caller(), req)
 	if err != nil {
 		return r.discreet(err)

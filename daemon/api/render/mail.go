@@ -68,6 +68,7 @@ func tags(m api.Message, now api.Time, withAge bool) string {
 	add(m.Importance != api.Normal, "[%s]", m.Importance)
 	add(m.AckRequired && !m.Acknowledged, "[ack required]")
 	add(m.Replaces != 0, "[replaces %d]", m.Replaces)
+	add(m.CrossedWith != 0, "[crossed with %d]", m.CrossedWith)
 	add(withAge, "[%s old]", Age(now.Sub(m.Time)))
 	add(len(m.To) > 1 || len(m.CC) > 0 && len(m.To) > 0, "[to %s]", some(m.To))
 	add(len(m.CC) > 0, "[cc %s]", some(m.CC))
@@ -163,7 +164,7 @@ func Outlook(r api.Recipient, now api.Time) string {
 	case api.AtTurnEnd:
 		return "busy; will be told at the end of its turn"
 	case api.BudgetSpent:
-		return "not woken, because mail has woken it too often since its user last prompted it; will be told at its next prompt"
+		return "not woken, because mail has kept it going too long since its user last prompted it; will be told at its next prompt"
 	case api.AtNextPrompt:
 		return Presence(r.Presence, now) + "; will be told at its next prompt"
 	case api.WhenItChecks:

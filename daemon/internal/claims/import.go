@@ -99,6 +99,6 @@ func importTransfer(im *roster.Importer, k *claim, t api.TransferRecord) {
 	if !slices.Contains([]string{accepted, declined, timedOut}, t.Status) {
 		t.Status = superseded
 	}
-	im.Exec("INSERT INTO transfers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	im.Exec("INSERT INTO transfers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
 		k.ID, holder, requester, t.Revision, k.Updated, t.Reason, t.Created, t.Deadline, t.Status, cmp.Or(t.Resolved, im.Now), t.Response)
 }

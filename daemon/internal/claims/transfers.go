@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/internal/mail"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
@@ -21,20 +22,26 @@ const (
 	superseded = "superseded"
 )
 
+// longestWait bounds a holder's time to answer, and how long a request waits for the holder to be told.
+const longestWait = 24 * time.Hour
+
 // A transfer is a row of the transfers table.
 type transfer struct {
 	api.Transfer
 	claimID, holderID, requesterID int64
+	// message puts the request to the holder, who has timeout from being told of it.
+	message int64
+	timeout time.Duration
 }
 
 func loadTransfers(c *roster.Call, rest string, args ...any) []*transfer {
 	return store.All(c.Tx, func(row store.Row) *transfer {
 		var t transfer
 		row.Scan(&t.ID, &t.claimID, &t.holderID, &t.requesterID, &t.Revision, &t.LeaseUpdated, &t.Reason, &t.Created, &t.Deadline,
-			&t.Status, &t.Resolved, &t.Response)
+			&t.Status, &t.Resolved, &t.Response, &t.message, &t.timeout)
 		return &t
 	}, `SELECT id, claim_id, holder_id, requester_id, revision, lease_updated_at, reason, created_at, deadline_at,
-		status, resolved_at, response FROM transfers `+rest, args...)
+		status, resolved_at, response, message_id, timeout FROM transfers `+rest, args...)
 }
 
 func transferByID(c *roster.Call, id int64) *transfer {
@@ -45,6 +52,9 @@ const openTransfers = "INDEXED BY transfers_open WHERE resolved_at = 0 AND "
 
 func (t *transfer) describe(c *roster.Call) api.Transfer {
 	d := t.Transfer
+	if t.Status == requested {
+		d.Deadline = max(d.Deadline, t.telling(c).Told.Add(t.timeout))
+	}
 	d.Claim, d.Holder, d.Requester = byID(c, t.claimID).describe(c), ownerOf(c, t.holderID), ownerOf(c, t.requesterID)
 	return d
 }
@@ -66,7 +76,7 @@ func RequestTransfer(c *roster.Call, req api.TransferRequest) (api.Transfer, err
 	switch err = cmp.Or(nobody, err, checkMessage("the reason", req.Reason)); {
 	case err != nil:
 		return api.Transfer{}, err
-	case timeout < 5*time.Second || timeout > 24*time.Hour:
+	case timeout < 5*time.Second || timeout > longestWait:
 		return api.Transfer{}, api.Errorf(api.InvalidArgument, "the timeout must be from 5 seconds to a day")
 	case k.projectID != project.ID:
 		return api.Transfer{}, api.Errorf(api.Forbidden, "lease %d is in the project %s; ask from there", k.ID, c.ProjectByID(k.projectID).Key)
@@ -77,15 +87,19 @@ func RequestTransfer(c *roster.Call, req api.TransferRequest) (api.Transfer, err
 		return open[0].describe(c), nil
 	}
 
-	t := transferByID(c, c.Insert("INSERT INTO transfers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '')",
-		k.ID, k.ownerID, requester, k.Revision, k.Updated, req.Reason, c.Now, c.Now.Add(timeout), requested))
+	t := transferByID(c, c.Insert("INSERT INTO transfers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, '', 0, ?)",
+		k.ID, k.ownerID, requester, k.Revision, k.Updated, req.Reason, c.Now, c.Now.Add(timeout), requested, timeout))
 	c.Emit(api.ClaimChanged, store.About{Project: k.projectID, Agent: requester})
-	text := fmt.Sprintf("%q asks for your %s, in request %d. Answer with respond_coordination_transfer before %s (in %s), or it gets the lease.",
-		actor.Name(), k.title(c), t.ID, t.Deadline, timeout)
+	text := fmt.Sprintf("%q asks for your %s, in request %d. Answer with respond_coordination_transfer within %s of being told, or it gets the lease.",
+		actor.Name(), k.title(c), t.ID, timeout)
 	if req.Reason != "" {
 		text += fmt.Sprintf(" Its reason: %q", req.Reason)
 	}
-	k.tell(c, k.ownerID, true, text)
+	t.message = mail.Notify(c, c.Agent(k.ownerID), project, text, true)
+	c.Exec("UPDATE transfers SET message_id = ? WHERE id = ?", t.message, t.ID)
+	if telling := t.telling(c); telling.Outlook == api.Never && !k.isDead(c) {
+		t.giveUp(c, telling)
+	}
 	return t.describe(c), nil
 }
 
@@ -110,14 +124,46 @@ func AnswerTransfer(c *roster.Call, req api.TransferAnswer) (api.Transfer, error
 	return t.describe(c), nil
 }
 
-// lapse gives the lease to the requester, unless that would take it from a
-// holder who may be at work and give it to one who has exited.
+func (t *transfer) telling(c *roster.Call) mail.Telling {
+	return mail.TellingOf(c, c.Agent(t.holderID), t.message)
+}
+
+// lapse looks at a request whose deadline has come. Silence gives the lease away
+// only if its holder has gone, or knew of the request for the whole time.
 func (t *transfer) lapse(c *roster.Call) {
-	if ownerOf(c, t.requesterID).Status == api.OwnerOffline {
+	telling, holder := t.telling(c), ownerOf(c, t.holderID)
+	unwilling := slices.Contains([]api.Outlook{api.Never, api.WhenUnmuted, api.WhenAccepted}, telling.Outlook)
+	switch {
+	case ownerOf(c, t.requesterID).Status == api.OwnerOffline:
 		t.settle(c, superseded)
-	} else {
+	case holder.Status == api.OwnerOffline:
 		t.settle(c, timedOut)
+	case telling.Told != 0 && c.Now < telling.Told.Add(t.timeout):
+		t.postpone(c, telling.Told.Add(t.timeout))
+	case telling.Told != 0:
+		t.settle(c, timedOut)
+	case unwilling || c.Now.Sub(t.Created) > longestWait:
+		t.giveUp(c, telling)
+	case c.Agent(t.holderID).Session == nil:
+		t.settle(c, timedOut) // a script or the person, which no hook will ever tell
+	default:
+		if first := t.Deadline == t.Created.Add(t.timeout); first {
+			byID(c, t.claimID).tell(c, t.requesterID, true, fmt.Sprintf(
+				"Transfer request %d is still open, and %q keeps the lease for now. It has not been told yet (%s), and has %s from then.",
+				t.ID, holder.Name, telling.Why, t.timeout))
+		}
+		t.postpone(c, c.Now.Add(t.timeout))
 	}
+}
+
+func (t *transfer) postpone(c *roster.Call, until api.Time) {
+	c.Exec("UPDATE transfers SET deadline_at = ? WHERE id = ?", until, t.ID)
+}
+
+// giveUp closes a request that the holder cannot be told of.
+func (t *transfer) giveUp(c *roster.Call, telling mail.Telling) {
+	t.Response = "The holder could not be told (" + telling.Why + ")."
+	t.settle(c, declined)
 }
 
 // settle closes an open request, moves the lease if it was won, and tells both sides.

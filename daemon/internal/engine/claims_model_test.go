@@ -29,7 +29,9 @@ type modelTransfer struct {
 	id                        int64
 	claim                     *modelClaim
 	holder, requester, status string
-	deadline                  time.Time
+	timeout                   time.Duration
+	// deadline is when it is next looked at, and told when its holder heard of it.
+	deadline, told time.Time
 }
 
 // claimModel states the rules of claims and transfers as plainly as they can be.
@@ -65,8 +67,23 @@ func (m *claimModel) living(t *rapid.T) (string, party) {
 	name := rapid.SampledFrom([]string{"ana", "bob", "cy"}).Draw(t, "agent")
 	if m.dead[name] {
 		m.dead[name], m.agents[name] = false, m.w.prompted(app, name)
+		m.tell(name)
 	}
 	return name, m.agents[name]
+}
+
+func (m *claimModel) tell(holder string) {
+	for _, t := range m.transfers {
+		if t.holder == holder && t.told.IsZero() {
+			t.told = m.w.now()
+		}
+	}
+}
+
+func (m *claimModel) prompt(t *rapid.T) {
+	name, p := m.living(t)
+	p.prompt(name)
+	m.tell(name)
 }
 
 func (m *claimModel) acquire(t *rapid.T) {
@@ -131,7 +148,7 @@ func (m *claimModel) request(t *rapid.T) {
 	got, err := try(p, api.RequestTransfer, api.TransferRequest{Claim: k.id, Timeout: timeout})
 	equal(t, "requested", err == nil, isLease(k.thing) && k.owner != name)
 	if err == nil && !slices.ContainsFunc(m.transfers, func(t *modelTransfer) bool { return t.claim == k && t.requester == name && t.status == "requested" }) {
-		m.transfers = append(m.transfers, &modelTransfer{got.ID, k, k.owner, name, "requested", m.w.now().Add(timeout)})
+		m.transfers = append(m.transfers, &modelTransfer{got.ID, k, k.owner, name, "requested", timeout, m.w.now().Add(timeout), time.Time{}})
 	}
 }
 
@@ -164,6 +181,10 @@ func (m *claimModel) wait(t *rapid.T) {
 		case due.status != "requested" || due.deadline.After(m.w.now()):
 		case m.dead[due.requester]:
 			due.status = "superseded"
+		case !m.dead[due.holder] && due.told.IsZero():
+			due.deadline = m.w.now().Add(due.timeout)
+		case !m.dead[due.holder] && due.told.Add(due.timeout).After(m.w.now()):
+			due.deadline = due.told.Add(due.timeout)
 		default:
 			m.handOver(due, "timed-out")
 		}
@@ -196,7 +217,8 @@ func TestClaimsAndTransfersFollowTheModel(t *testing.T) {
 		}
 		m.claims = []*modelClaim{{id: m.agents["cy"].lease("one").Claim.ID, owner: "cy", thing: "one"}}
 		t.Repeat(map[string]func(*rapid.T){
-			"acquire": m.acquire, "release": m.release, "request": m.request, "answer": m.answer, "wait": m.wait, "exit": m.exit, "": m.check,
+			"acquire": m.acquire, "release": m.release, "request": m.request, "answer": m.answer, "wait": m.wait, "exit": m.exit,
+			"prompt": m.prompt, "": m.check,
 		})
 		for _, asked := range m.transfers {
 			reached[asked.status] = true
@@ -211,7 +233,8 @@ func TestBothSidesHearOfATransfer(t *testing.T) {
 	id := ana.lease("release").Claim.ID
 	asked := must(bob, api.RequestTransfer, api.TransferRequest{Claim: id, Reason: "I have the context"})
 	listed(t, "wakes", w.wakes(), "ana")
-	mentions(t, ana.unread()[0], fmt.Sprint("request ", asked.ID), asked.Deadline.String(), "I have the context")
+	mentions(t, ana.unread()[0], fmt.Sprint("request ", asked.ID), "within 5m0s", "I have the context")
+	ana.answerWake()
 
 	w.pass(5 * time.Minute)
 	k := w.claims()[0]

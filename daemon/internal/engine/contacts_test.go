@@ -44,8 +44,8 @@ func TestContactPolicies(t *testing.T) {
 		w.manual(app, "ana").setContact(policy)
 		raj := w.manual(app, "raj")
 		listed(t, string(policy), []api.Disposition{
-			fate(raj.send("x", "ana")), fate(w.manual(lib, "eve").send("x", "ana")), fate(w.script(app).send("x", "ana")),
-			fate(w.script(lib).send("x", "ana")), fate(raj.send("x")), fate(w.person(lib).send("x", "ana")),
+			fate(raj.spool("x", "ana")), fate(w.manual(lib, "eve").spool("x", "ana")), fate(w.script(app).spool("x", "ana")),
+			fate(w.script(lib).spool("x", "ana")), fate(raj.send("x")), fate(w.person(lib).spool("x", "ana")),
 		}, want...)
 	}
 }
@@ -56,9 +56,9 @@ func TestMailThatWaitsForApprovalIsKept(t *testing.T) {
 	ana.setContact(api.ContactsOnly)
 	equal(t, "outlook", eve.send("first", "ana").Recipients[0].Outlook, api.WhenApproved)
 	eve.send("second", "ana")
-	equal(t, "past the limit", fate(eve.send("third", "ana")), api.Refused)
+	equal(t, "past the limit", fate(eve.spool("third", "ana")), api.Refused)
 	for i := range 5 {
-		mal.send(fmt.Sprint("flood ", i), "ana")
+		mal.spool(fmt.Sprint("flood ", i), "ana")
 	}
 	equal(t, "one notice for each sender", len(ana.unread()), 2)
 	listed(t, "search before approval", ana.search("first"))

@@ -68,7 +68,7 @@ func TestHoldAndRefuse(t *testing.T) {
 	p.setInbound(api.Hold)
 	ana.send("4", "raj")
 	p.setInbound(api.Refuse)
-	got := ana.send("5", "raj").Recipients[0]
+	got := ana.spool("5", "raj").Recipients[0]
 	equal(t, "disposition", got.Disposition, api.Refused)
 	equal(t, "outlook", got.Outlook, api.Never)
 	p.setInbound(api.Accept)

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -107,6 +108,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 	case req.Caller.Via == api.ViaHook:
 		transaction = e.store.HurriedView
 	}
+	var refusal roster.Recorded
 	err = e.transact(ctx, transaction, func(c *roster.Call) error {
 		c.Caller, c.World.Granted = req.Caller, granted
 		c.Caller.Via = cmp.Or(c.Caller.Via, api.ViaInternal)
@@ -120,6 +122,9 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 			}
 		}
 		result, err := run(c)
+		if refusal, _ = errors.AsType[roster.Recorded](err); refusal.Err != nil {
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -133,7 +138,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 		}
 		return nil
 	})
-	return encoded, ready, err
+	return encoded, ready, cmp.Or(err, refusal.Err)
 }
 
 // transact runs fn after settling what is due, and then wakes the waiters.

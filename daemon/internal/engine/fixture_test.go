@@ -331,6 +331,12 @@ func (p party) send(body string, to ...string) api.Sent {
 	return must(p, api.Send, api.SendRequest{Body: body, To: to})
 }
 
+// spool is send as the session bus has it, which stores even what everyone refuses.
+func (p party) spool(body string, to ...string) api.Sent {
+	p.w.t.Helper()
+	return must(p, api.Send, api.SendRequest{Body: body, To: to, KeepRefused: true})
+}
+
 func (p party) reply(parent int64, body string) api.Sent {
 	p.w.t.Helper()
 	return must(p, api.Send, api.SendRequest{Body: body, ReplyTo: parent})

@@ -244,7 +244,7 @@ func TestUnlinkingTellsSendersAndASlipLosesNothing(t *testing.T) {
 	ana.send("kept", "raj")
 	setURL("")
 	listed(t, "with no setting", ana.peers(), "ana")
-	equal(t, "mail meanwhile", ana.send("refused", "raj").Recipients[0].Reason, "its machine is no longer linked")
+	refused(ana, api.Send, api.SendRequest{Body: "meanwhile", To: []string{"raj"}}, api.ContactBlocked, "its machine is no longer linked")
 	setURL("nats://unused")
 	exchange(laptop, devbox)
 	listed(t, "raj's mail", raj.unread(), "kept")

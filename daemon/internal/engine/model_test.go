@@ -152,7 +152,7 @@ func (m *model) setPolicy(t *rapid.T) {
 // send writes to one agent, or with nil to all.
 func (m *model) send(t *rapid.T, from, to *modelAgent, replaces int64) {
 	l := &letter{from: from, open: to == nil}
-	req := api.SendRequest{To: []string{api.Broadcast}, Body: "x", Replaces: replaces}
+	req := api.SendRequest{To: []string{api.Broadcast}, Body: "x", Replaces: replaces, KeepRefused: true}
 	if to != nil {
 		req.To = []string{to.id}
 	}

@@ -68,7 +68,7 @@ func TestAStoppedLoopIsOneNeed(t *testing.T) {
 		peer.send("again", "s1")
 		looping.hook("s1", api.AttendRequest{Moment: api.TurnEnd})
 	}
-	listed(t, "needs", w.needs(""), "stopped: "+looping.name()+" may be in a reply loop: mail woke it 1 time, and no longer does until you prompt it []")
+	listed(t, "needs", w.needs(""), "stopped: "+looping.name()+" may be in a reply loop: mail kept it going 1 time, and no longer does until you prompt it []")
 	looping.prompt("s1")
 	listed(t, "after a prompt", w.needs(""))
 }

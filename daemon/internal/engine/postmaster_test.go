@@ -27,13 +27,13 @@ func TestA9TheSenderIsToldOnceOfMailThatGoesUnanswered(t *testing.T) {
 		{name: "unseen", mail: urgent, then: wait, want: `"bob" has not seen it`},
 		{name: "only announced", mail: ack, then: func(s scene) { s.bob.at(api.Prompt); wait(s) }, want: "has not seen it"},
 		{name: "held", mail: ack, policy: api.Hold, then: wait, want: "is holding its mail"},
-		{name: "refused at once", mail: ack, policy: api.Refuse, then: func(scene) {}, want: "refused it"},
+		{name: "refused at once", mail: api.SendRequest{AckRequired: true, KeepRefused: true}, policy: api.Refuse, then: func(scene) {}, want: "refused it"},
 		{name: "refused later", mail: urgent, policy: api.Hold, then: func(s scene) { s.bob.setInbound(api.Refuse) }, want: "refused it"},
 		{name: "expired", mail: api.SendRequest{AckRequired: true, TTL: new(time.Minute)}, then: func(s scene) { s.pass(time.Minute) }, want: "let it expire"},
 		{name: "recipient exits", mail: urgent, then: func(s scene) { s.bob.exit() }, want: "has exited"},
 		{name: "seen, and exits with no ack", mail: ack, then: func(s scene) { s.bob.fetch(); wait(s); s.sweep(); s.bob.exit() }, want: "has exited"},
 
-		{name: "ordinary mail", then: func(s scene) { wait(s); s.bob.exit() }},
+		{name: "ordinary mail", then: wait},
 		{name: "urgent and seen", mail: urgent, then: func(s scene) { s.bob.fetch(); s.bob.exit() }},
 		{name: "acknowledged", mail: ack, then: func(s scene) {
 			s.bob.markRead(s.id)

@@ -68,7 +68,7 @@ func TestMailThatIsHeldBackNeverReachesItsRecipient(t *testing.T) {
 				w.manual(app, "kim")
 				raj.setInbound(policy)
 				sent := must(ana, api.Send, api.SendRequest{
-					To: to, Subject: "SECRET", Body: "SECRET plan", Attachments: []api.File{{Name: "SECRET.txt"}},
+					To: to, Subject: "SECRET", Body: "SECRET plan", Attachments: []api.File{{Name: "SECRET.txt"}}, KeepRefused: true,
 				})
 				mentions(t, everythingAbout(ana, sent), "SECRET")
 				equal(t, "leaked", strings.Contains(everythingAbout(raj, sent), "SECRET"), false)
@@ -83,9 +83,41 @@ func TestThreadHidesTheSubjectOfARefusedMessage(t *testing.T) {
 	w := newWorld(t)
 	ana, raj := w.manual(app, "ana"), w.manual(app, "raj")
 	raj.setInbound(api.Refuse)
-	must(ana, api.Send, api.SendRequest{To: []string{"raj"}, Thread: "work", Subject: "SECRET", Body: "plan"})
+	must(ana, api.Send, api.SendRequest{To: []string{"raj"}, Thread: "work", Subject: "SECRET", Body: "plan", KeepRefused: true})
 	raj.setInbound(api.Accept)
 	seen := everythingAbout(raj, must(ana, api.Send, api.SendRequest{To: []string{"raj"}, Thread: "work", Body: "open plan"}))
 	mentions(t, seen, "open plan")
 	equal(t, "leaked", strings.Contains(seen, "SECRET"), false)
+}
+
+func TestPrivacyFollowsTheThread(t *testing.T) {
+	w := newWorld(t, unlimited)
+	ana, bob := w.manual(app, "ana"), w.manual(app, "bob")
+	private := func(p party, req api.SendRequest) bool {
+		req.Body = "text"
+		return p.message(must(p, api.Send, req).ID).NoSlack
+	}
+	first := must(ana, api.Send, api.SendRequest{To: []string{"bob"}, Subject: "PRIVATE", Thread: "plans", NoSlack: true}).ID
+	equal(t, "a reply", private(bob, api.SendRequest{ReplyTo: first}), true)
+	equal(t, "in the thread by name", private(bob, api.SendRequest{Thread: "plans"}), true)
+	equal(t, "a reply that moves to another thread", private(bob, api.SendRequest{ReplyTo: first, Thread: "moved"}), true)
+	equal(t, "what follows it there", private(ana, api.SendRequest{Thread: "moved"}), true)
+	equal(t, "a replacement", private(ana, api.SendRequest{Replaces: first, Thread: "new"}), true)
+	equal(t, "other mail", private(bob, api.SendRequest{To: []string{"ana"}}), false)
+
+	slack := party{w, w.engine, api.Caller{Via: api.ViaSlack}}
+	posted := must(slack, api.Send, api.SendRequest{To: []string{"bob"}, Body: "go", NoSlack: true}).ID
+	equal(t, "an answer to what was written in Slack", private(bob, api.SendRequest{ReplyTo: posted}), false)
+}
+
+func TestPrivacyFollowsTheThreadToAnotherMachine(t *testing.T) {
+	laptop, devbox := twoMachines(t)
+	ana, bob := laptop.manual(shop, "ana"), devbox.manual(shop, "bob")
+	exchange(laptop, devbox)
+	for _, private := range []bool{false, true} {
+		must(ana, api.Send, api.SendRequest{To: []string{"bob@devbox"}, Subject: "plans", NoSlack: private})
+		exchange(laptop, devbox)
+		reply := bob.reply(bob.fetch()[0].ID, "yes")
+		equal(t, "the reply is private", bob.message(reply.ID).NoSlack, private)
+	}
 }

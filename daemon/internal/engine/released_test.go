@@ -20,6 +20,13 @@ import (
 
 var writeFormat = flag.Bool("write-format", false, "save a store of the present format in testdata, with what it holds")
 
+func firstMail() api.SendRequest {
+	return api.SendRequest{
+		To: []string{"raj"}, CC: []string{"eve"}, BCC: []string{api.Overseer}, Subject: "Schéma ✓", Body: "frozen\nfor good", Thread: "bd-1", Type: "task",
+		Importance: api.High, AckRequired: true, IdempotencyKey: "k", Attachments: []api.File{{Name: "a.bin", Data: []byte{0, 1, 255}}},
+	}
+}
+
 // fill gives a store something of every kind.
 func (w *world) fill() {
 	ana := w.prompted(app, "session-1")
@@ -32,10 +39,7 @@ func (w *world) fill() {
 	must(ana, api.EnsureProduct, api.ProductRequest{Key: "shop", Name: "The Shop", Link: in(app)})
 	must(raj, api.Subscribe, api.SubscribeRequest{Product: "shop", Events: []string{"deployment"}})
 
-	first := must(ana, api.Send, api.SendRequest{
-		To: []string{"raj"}, CC: []string{"eve"}, BCC: []string{api.Overseer}, Subject: "Schéma ✓", Body: "frozen\nfor good", Thread: "bd-1", Type: "task",
-		Importance: api.High, AckRequired: true, IdempotencyKey: "k", Attachments: []api.File{{Name: "a.bin", Data: []byte{0, 1, 255}}},
-	})
+	first := must(ana, api.Send, firstMail())
 	w.pass(time.Minute)
 	raj.fetch()
 	must(raj, api.MarkRead, api.MarkRequest{IDs: []int64{first.ID}, Ack: true})
@@ -73,7 +77,7 @@ func (w *world) contents() []byte {
 		must(p, api.GetAttachment, api.AttachmentRequest{Message: 1}), must(p, api.GetNotes, api.GetNotesRequest{Keys: []string{"plugin.key"}}),
 		must(p, api.GetOverview, api.OverviewRequest{}).Totals, w.script(app).search("schema OR built"), p.find("session-1").Name, p.find("The Planner").Name,
 		p.message(api.OldID("32e427cc-102d-44f6-a67f-09fa724cff88")).Body,
-		must(w.script(app).as("ana"), api.Send, api.SendRequest{Body: "a retry", IdempotencyKey: "k"}).ID,
+		must(w.script(app).as("ana"), api.Send, firstMail()).ID,
 	}, "", " ")
 	check(w.t, err)
 	return encoded
@@ -101,6 +105,21 @@ func wantAllOf(t *testing.T, path string, was, is gjson.Result) {
 	}
 }
 
+// worldOfFormat opens the store that was saved in a format.
+func worldOfFormat(t *testing.T, format int) *world {
+	packed, err := os.ReadFile(fmt.Sprint("testdata/format", format, ".db.gz"))
+	check(t, err)
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	check(t, err)
+	database, err := io.ReadAll(unpacker)
+	check(t, err)
+	w := newWorld(t)
+	w.spawn() // the session's process
+	w.pass(time.Minute)
+	check(t, os.WriteFile(w.path, database, 0o600))
+	return w
+}
+
 // A store of every format that there has been opens whole. Once a format is
 // released its files here never change; a new one adds its own with -write-format.
 func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
@@ -121,20 +140,22 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 	}
 	for format := 1; format <= store.Version; format++ {
 		name := fmt.Sprint("testdata/format", format)
-		packed, err := os.ReadFile(name + ".db.gz")
-		check(t, err)
-		unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-		check(t, err)
-		database, err := io.ReadAll(unpacker)
-		check(t, err)
 		held, err := os.ReadFile(name + ".json")
 		check(t, err)
-
-		w := newWorld(t)
-		w.spawn() // the session's process
-		w.pass(time.Minute)
-		check(t, os.WriteFile(w.path, database, 0o600))
+		w := worldOfFormat(t, format)
 		wantAllOf(t, name, gjson.ParseBytes(held), gjson.ParseBytes(w.contents()))
 		equal(t, "the schema is what migrations make of it", w.schema() == fresh.schema(), true)
 	}
+}
+
+func TestFormat1KeepsItsPrivateThreadsAndOpenTransfers(t *testing.T) {
+	w := worldOfFormat(t, 1)
+	built := must(w.dashboard(), api.Search, api.SearchRequest{Project: in(app), Query: "built"}).Messages[0]
+	raj := w.script(app).as("raj")
+	equal(t, "a reply to private mail is private", raj.message(raj.reply(built.ID, "thanks").ID).NoSlack, true)
+	equal(t, "a reply to other mail is", raj.message(raj.reply(1, "thanks").ID).NoSlack, false)
+
+	w.pass(time.Hour)
+	w.script(app).as("ana").fetch()
+	equal(t, "the holder's day runs from now", must(raj, api.ListTransfers, api.ListTransfersRequest{}).Transfers[0].Deadline, api.At(w.now().Add(day)))
 }

@@ -19,7 +19,6 @@ func TestIdempotencyKeyOutlastsEverythingElse(t *testing.T) {
 	equal(t, "duplicate", must(ana, api.Send, req).Duplicate, "signature")
 	w.pass(40 * day)
 	w.sweep()
-	req.Body = "reworded"
 	again := must(ana, api.Send, req)
 	equal(t, "id", again.ID, first.ID)
 	equal(t, "duplicate", again.Duplicate, "idempotency-key")
@@ -85,15 +84,14 @@ func TestMailThatDidNotGetThroughCanBeSentAgainAtOnce(t *testing.T) {
 	w := newWorld(t)
 	ana, raj := w.manual(app, "ana"), w.manual(app, "raj")
 	raj.setInbound(api.Refuse)
-	ana.send("refused", "raj")
+	ana.spool("refused", "raj")
 	raj.setInbound(api.Accept)
+	equal(t, "duplicate of the refused", ana.send("refused", "raj").Duplicate, "")
 	must(ana, api.Send, api.SendRequest{To: []string{"raj"}, Body: "expired", TTL: new(time.Second)})
 	w.pass(time.Second)
-	for _, body := range []string{"refused", "expired"} {
-		again := ana.send(body, "raj")
-		equal(t, "duplicate of the "+body, again.Duplicate, "")
-		equal(t, "a third", ana.send(body, "raj").ID, again.ID)
-	}
+	again := ana.send("expired", "raj")
+	equal(t, "duplicate of the expired", again.Duplicate, "")
+	equal(t, "a third", ana.send("expired", "raj").ID, again.ID)
 	listed(t, "mail", raj.unread(), "refused", "expired")
 }
 
@@ -119,4 +117,46 @@ func TestRateLimit(t *testing.T) {
 	unlimited(&w.settings)
 	w.engine.Configure(w.settings)
 	equal(t, "duplicate with both turned off", must(ana, api.Send, more).Duplicate, "")
+}
+
+func TestOnlyARepeatOfTheLatestMessageIsADuplicate(t *testing.T) {
+	w := newWorld(t)
+	ana, bob := w.manual(app, "ana"), w.manual(app, "bob")
+	for _, order := range []string{"stop", "go", "stop", "stop"} {
+		ana.send(order, "bob")
+	}
+	listed(t, "orders", bob.unread(), "stop", "go", "stop")
+
+	bob.send("and the tests too?", "ana")
+	ana.fetch()
+	equal(t, "the same words, after a question", ana.send("stop", "bob").Duplicate, "")
+	for _, job := range []string{"41", "42"} {
+		sent := must(ana, api.Send, api.SendRequest{To: []string{"bob"}, Body: "done", Meta: map[string]string{"job": job}})
+		equal(t, "the same words, of job "+job, sent.Duplicate, "")
+	}
+}
+
+func TestAKeyCannotBeUsedForOtherMail(t *testing.T) {
+	w := newWorld(t)
+	ana, bob := w.manual(app, "ana"), w.manual(app, "bob")
+	w.manual(app, "cy")
+	question := bob.send("well?", "ana").ID
+	mail := api.SendRequest{To: []string{"bob"}, Body: "text", IdempotencyKey: "k", Attachments: []api.File{{Name: "a", Data: []byte("1")}}}
+	first := must(ana, api.Send, mail).ID
+	for differs, change := range map[string]func(*api.SendRequest){
+		"another text":      func(m *api.SendRequest) { m.Body = "other" },
+		"another subject":   func(m *api.SendRequest) { m.Subject = "other" },
+		"other options":     func(m *api.SendRequest) { m.Importance = api.Urgent },
+		"other attachments": func(m *api.SendRequest) { m.Attachments = []api.File{{Name: "a", Data: []byte("2")}} },
+		"other recipients":  func(m *api.SendRequest) { m.To = []string{"cy"} },
+		"recipients":        func(m *api.SendRequest) { m.To = nil },
+		"in a thread":       func(m *api.SendRequest) { m.ReplyTo = question },
+	} {
+		other := mail
+		change(&other)
+		refused(ana, api.Send, other, api.InvalidArgument, `"k"`, differs, "new key")
+	}
+	mail.To = []string{"BOB"}
+	equal(t, "a retry", must(ana, api.Send, mail).ID, first)
+	equal(t, "stored", w.stored(), first)
 }

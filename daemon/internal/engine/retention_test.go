@@ -35,7 +35,8 @@ func TestRetentionKeepsWhatIsStillWanted(t *testing.T) {
 	w.pass(2 * time.Hour)
 	w.sweep()
 	listed(t, "what stays", w.everyBody(),
-		"young", "for whoever comes", "held", "that one's answer", "answered by one of two", "unacknowledged", "read by one of two")
+		"young", `Your message 9, sent 31d ago, has not been seen: "raj" let it expire.`,
+		"for whoever comes", "held", "that one's answer", "answered by one of two", "unacknowledged", "read by one of two")
 }
 
 func TestOldClaimsGoByThemselvesAndMailDoesNot(t *testing.T) {

@@ -72,7 +72,7 @@ func TestSearchLooksPastManyHiddenHits(t *testing.T) {
 	ana.send("note", "raj")
 	raj.setInbound(api.Refuse)
 	for i := range 70 {
-		ana.send("note "+strconv.Itoa(i), "raj")
+		ana.spool("note "+strconv.Itoa(i), "raj")
 	}
 	listed(t, "hits", raj.search("note"), "note")
 }

@@ -35,7 +35,7 @@ func TestTheSenderIsToldWhatAnAgentDeclines(t *testing.T) {
 	raj := w.manual(app, "raj")
 	reason := func(from party, preferences api.Preferences, req api.SendRequest) string {
 		must(w.script(app), api.Register, api.RegisterRequest{Name: "ana", Preferences: &preferences})
-		req.Body = "x"
+		req.Body, req.KeepRefused = "x", true
 		return must(from, api.Send, req).Recipients[0].Reason
 	}
 	direct, picky := api.SendRequest{To: []string{"ana"}}, api.Preferences{NoImportances: []api.Importance{api.Low}, AutoRespond: true}

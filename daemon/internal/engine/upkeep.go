@@ -46,6 +46,7 @@ func sweepIfDue(c *roster.Call) {
 
 func sweep(c *roster.Call, attended bool) {
 	c.Sweep(attended)
+	mail.Sweep(c)
 	claims.Sweep(c)
 	sweepNotes(c)
 	upkeep.Tidy(c)

@@ -11,8 +11,10 @@ import (
 
 // Why a copy is held or refused. One that an inbound policy holds has no reason.
 const (
+	byInboundPolicy = "policy" // the session bus's word in a receipt
 	awaitingContact = "awaiting contact approval"
 	queueFull       = "held queue full"
+	contactDenied   = "contact denied"
 )
 
 // admit decides the fate of an agent's copy of a message, by its preferences and contact
@@ -22,7 +24,7 @@ func admit(c *roster.Call, message int64, to *roster.Agent, role string) (api.Di
 		return admitMirror(c, to)
 	}
 	if to.Inbound == api.Refuse {
-		return api.Refused, "policy"
+		return api.Refused, byInboundPolicy
 	}
 	if p := to.Preferences; role != roleSubscriber && (to.Contact != api.OpenToAll || p.NoDirect || p.NoBroadcasts || p.NoImportances != nil) {
 		if disposition, reason := screen(c, read(c, message), to, role); disposition != api.Accepted {
@@ -60,7 +62,7 @@ func screen(c *roster.Call, m *message, to *roster.Agent, role string) (api.Disp
 	asked := contactBetween(c, m.senderID, to.ID)
 	switch {
 	case asked.is(api.ContactDenied):
-		return api.Refused, "contact denied"
+		return api.Refused, contactDenied
 	case asked.is(api.ContactApproved) || contactBetween(c, to.ID, m.senderID).is(api.ContactApproved) || isExpected(c, m, to):
 		return api.Accepted, ""
 	case role == roleAll:
@@ -105,17 +107,17 @@ func heldFrom(c *roster.Call, from, to int64) []int64 {
 
 // readmit decides an agent's held mail again, after its policies or contacts have changed.
 func readmit(c *roster.Call, a *roster.Agent) {
-	for _, d := range store.All(c.Tx, func(row store.Row) (d struct {
-		message      int64
-		role, reason string
-	}) {
-		row.Scan(&d.message, &d.role, &d.reason)
-		return d
-	}, "SELECT message_id, role, reason FROM deliveries INDEXED BY deliveries_held WHERE agent_id = ? AND "+isHeld, a.ID) {
+	var refused []int64
+	for _, d := range deliveries(c, "d.agent_id = ?1 AND d.message_id IN (SELECT message_id FROM deliveries INDEXED BY deliveries_held WHERE agent_id = ?1 AND "+
+		isHeld+") ORDER BY d.message_id", a.ID) {
 		if disposition, reason := admit(c, d.message, a, d.role); disposition != api.Held || reason != d.reason {
 			dispose(c, a.ID, d.message, disposition, reason)
 			review(c, d.message)
+			if disposition == api.Refused {
+				refused = append(refused, d.message)
+			}
 		}
 	}
+	reportLosses(c, a.ID, refused)
 	trimHeld(c, a)
 }

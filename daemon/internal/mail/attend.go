@@ -84,7 +84,11 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 			notice.Name, v.session.Introduced = v.agent.Name, true
 		}
 	}
+	wasInTurn := v.agent.Session.Began != 0
 	c.SetSession(v.agent, v.session)
+	if wasInTurn && v.session.Began == 0 {
+		followUp(c, v.agent)
+	}
 	return notice, nil
 }
 
@@ -116,7 +120,7 @@ func (v *visit) prompt() {
 	}
 	v.session.Woken, v.session.Rung, v.session.Missed = 0, false, 0
 	if !v.Automatic && !v.Woken {
-		v.session.Wakes, v.session.Stopped = 0, false
+		v.SetBudget(v.agent, roster.Budget{})
 	}
 }
 
@@ -147,7 +151,7 @@ func (v *visit) turnEnd(warning bool) bool {
 		v.session.Woken = v.Now // only from now can it be answered
 	}
 	rousing := wakeable(v.Call, v.agent)
-	extend := warning || (!v.Continued && !queued && hasRousing(v.Call, rousing) && charge(v.Call, v.agent, &v.session))
+	extend := warning || (!v.Continued && !queued && hasRousing(v.Call, rousing) && charge(v.Call, v.agent))
 	if extend {
 		spend(v.Call, rousing)
 		v.beginTurn()
@@ -165,7 +169,8 @@ func (v *visit) bell() bool {
 		return false
 	}
 	if v.session.Rung = hasRousing(v.Call, wakeable(v.Call, v.agent)); !v.session.Rung {
-		v.session.Woken, v.session.Wakes = 0, max(0, v.session.Wakes-1)
+		v.session.Woken = 0
+		refund(v.Call, v.agent)
 	}
 	return v.session.Rung
 }

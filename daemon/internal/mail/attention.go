@@ -30,6 +30,7 @@ func SetAttention(c *roster.Call, req api.AttentionRequest) (api.AgentList, erro
 			readmit(c, a)
 		}
 		c.Update(a)
+		followUp(c, a)
 		list.Agents = append(list.Agents, c.Describe(a))
 	}
 	return list, nil

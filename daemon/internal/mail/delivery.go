@@ -31,6 +31,8 @@ const (
 
 // A delivery is one recipient's copy of a message.
 type delivery struct {
+	message     int64
+	sender      int64
 	agent       int64
 	name        string
 	machine     string
@@ -38,6 +40,8 @@ type delivery struct {
 	disposition api.Disposition
 	reason      string
 	rouses      int
+	outlook     api.Outlook
+	crossed     int64
 
 	disposed, held, notified, pushed, fetched, read, acked api.Time
 }
@@ -49,10 +53,10 @@ func (d delivery) seen() bool { return d.fetched != 0 || d.read != 0 }
 
 func deliveries(c *roster.Call, where string, args ...any) []delivery {
 	return store.All(c.Tx, func(row store.Row) (d delivery) {
-		row.Scan(&d.agent, &d.name, &d.machine, &d.role, &d.disposition, &d.reason, &d.rouses,
+		row.Scan(&d.message, &d.sender, &d.agent, &d.name, &d.machine, &d.role, &d.disposition, &d.reason, &d.rouses, &d.outlook, &d.crossed,
 			&d.disposed, &d.held, &d.notified, &d.pushed, &d.fetched, &d.read, &d.acked)
 		return d
-	}, `SELECT d.agent_id, a.name, a.machine, d.role, d.disposition, d.reason, d.rouses,
+	}, `SELECT d.message_id, coalesce(d.sender_id, 0), d.agent_id, a.name, a.machine, d.role, d.disposition, d.reason, d.rouses, d.outlook, d.crossed,
 			d.disposed_at, d.held_at, d.notified_at, d.pushed_at, d.fetched_at, d.read_at, d.acked_at
 		FROM deliveries d JOIN agents a ON a.id = d.agent_id WHERE `+where, args...)
 }
@@ -76,12 +80,17 @@ func deliver(c *roster.Call, message int64, to *roster.Agent, role string) {
 	}
 }
 
-// trimHeld keeps what an inbound policy holds within the limit.
+// trimHeld keeps what an inbound policy holds within the limit. Our notices have
+// a limit of their own, or news of one loss would cause the next.
 func trimHeld(c *roster.Call, a *roster.Agent) {
-	for _, oldest := range store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_held WHERE agent_id = ? AND "+
-		isHeldByPolicy+" ORDER BY message_id DESC LIMIT -1 OFFSET ?", a.ID, c.Settings.HeldLimit) {
-		dispose(c, a.ID, oldest, api.Refused, queueFull)
-		review(c, oldest)
+	for _, ours := range []bool{false, true} {
+		oldest := store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_held WHERE agent_id = ? AND "+
+			isHeldByPolicy+" AND (sender_id IS ?) = ? ORDER BY message_id DESC LIMIT -1 OFFSET ?", a.ID, roster.PostmasterID, ours, c.Settings.HeldLimit)
+		for _, message := range oldest {
+			dispose(c, a.ID, message, api.Refused, queueFull)
+			review(c, message)
+		}
+		reportLosses(c, a.ID, oldest)
 	}
 }
 
@@ -100,7 +109,8 @@ func changed(c *roster.Call, agent, message int64) {
 
 // withdraw takes a message back from everyone who has not marked it read.
 func withdraw(c *roster.Call, message int64, why api.Disposition) {
-	for _, d := range deliveries(c, "d.message_id = ? AND "+isWithdrawable, message) {
+	copies := deliveries(c, "d.message_id = ? AND "+isWithdrawable, message)
+	for _, d := range copies {
 		if dispose(c, d.agent, message, why, ""); d.machine != "" && why == api.Replaced {
 			queueAgain(c, d.machine, message)
 		}
@@ -110,6 +120,9 @@ func withdraw(c *roster.Call, message int64, why api.Disposition) {
 		unwatch(c, message)
 	}
 	review(c, message)
+	for _, d := range copies {
+		reportLosses(c, d.agent, []int64{message})
+	}
 }
 
 func closeBroadcast(c *roster.Call, message int64) {

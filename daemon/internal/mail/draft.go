@@ -30,6 +30,7 @@ type draft struct {
 	uid         string
 	at          api.Time
 	unaddressed bool
+	private     bool
 }
 
 type addressee struct {

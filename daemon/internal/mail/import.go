@@ -53,7 +53,9 @@ func ImportMessage(im *roster.Importer, r api.MessageRecord) (bool, error) {
 			role = roleAll
 		}
 		to = arriving(c.Agent(recipients[i]), to, r.Time)
-		c.Exec("INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)", recipients[i], id, role, store.OrNull(d.senderID),
+		c.Exec(`INSERT OR IGNORE INTO deliveries (agent_id, message_id, role, sender_id, importance, rouses, disposition, reason,
+				disposed_at, held_at, notified_at, pushed_at, fetched_at, read_at, acked_at)
+			VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, recipients[i], id, role, store.OrNull(d.senderID),
 			d.Importance.Rank(), to.Disposition, to.Reason, to.Disposed, to.Held, to.Notified, to.Pushed, to.Fetched, to.Read, to.Acknowledged)
 		if role != roleBCC && to.Agent.Project != r.Project {
 			fileUnder(c, id, c.Agent(recipients[i]).Project.ID, true)

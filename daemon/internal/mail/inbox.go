@@ -38,6 +38,11 @@ func Fetch(c *roster.Call, req api.InboxRequest) (api.Inbox, error) {
 	if err != nil {
 		return inbox, err
 	}
+	if req.New {
+		if err := chargeWait(c, box.actor, idsOf(inbox.Messages)); err != nil {
+			return api.Inbox{}, err
+		}
+	}
 	for _, m := range inbox.Messages {
 		for _, agent := range box.actor.IDs {
 			if c.Exec("UPDATE deliveries SET fetched_at = ? WHERE agent_id = ? AND message_id = ? AND disposition = 'accepted' AND fetched_at = 0",
@@ -83,15 +88,18 @@ func look(c *roster.Call, req api.InboxRequest) (mailbox, api.Inbox, error) {
 	if !box.whole {
 		inbox.Agent, inbox.Project = box.actor.Name(), box.actor.Agent.Project.Project
 		inbox.Held = countHeld(c, box.actor.IDs)
-		var shown []int64
-		for _, m := range p.messages {
-			shown = append(shown, m.ID)
-		}
 		inbox.Remaining = tallyOf(c, box.actor.IDs...).unread - store.Value[int](c.Tx, `SELECT count(DISTINCT message_id) FROM deliveries
 			WHERE agent_id IN (SELECT value FROM json_each(?)) AND message_id IN (SELECT value FROM json_each(?)) AND `+isUnread,
-			store.List(box.actor.IDs), store.List(shown))
+			store.List(box.actor.IDs), store.List(idsOf(p.messages)))
 	}
 	return box, inbox, nil
+}
+
+func idsOf(messages []api.Message) (ids []int64) {
+	for _, m := range messages {
+		ids = append(ids, m.ID)
+	}
+	return ids
 }
 
 // addFrom adds one message, with its body from a byte offset on.
@@ -170,14 +178,14 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 	if err != nil {
 		return api.Arrived{}, err
 	}
-	arrived := api.Arrived{IDs: []int64{}, Latest: store.Value[int64](c.Tx, "SELECT coalesce(max(id), 0) FROM messages")}
+	arrived := api.Arrived{IDs: []int64{}, Latest: newestMessage(c)}
 	switch {
 	case req.ReplyTo != 0:
 		if _, err := mustView(c, box.actor, req.ReplyTo); err != nil {
 			return arrived, err
 		}
 		for _, id := range store.Column[int64](c.Tx, "SELECT id FROM messages WHERE reply_to = ? AND reply_to > 0 ORDER BY id", req.ReplyTo) {
-			if m := view(c, box.actor, id); m != nil && !m.sentBy(c, box.actor) {
+			if m := view(c, box.actor, id); m != nil && !m.sentBy(c, box.actor) && !isOldNotice(c, m) {
 				arrived.IDs = append(arrived.IDs, id)
 			}
 		}
@@ -187,5 +195,10 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 		arrived.IDs = store.Column[int64](c.Tx, `SELECT message_id FROM project_mail INDEXED BY project_inbox
 			WHERE project_id = ? AND inbound = 1 AND message_id > ? LIMIT ?`, box.project.ID, *req.After, most)
 	}
-	return arrived, nil
+	return arrived, chargeWait(c, box.actor, arrived.IDs)
+}
+
+// isOldNotice reports whether a message is bad news of ours that has been seen. The real answer may still come.
+func isOldNotice(c *roster.Call, m *message) bool {
+	return m.senderID == roster.PostmasterID && slices.ContainsFunc(deliveriesOf(c, m.ID), delivery.seen)
 }

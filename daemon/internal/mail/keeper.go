@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"agentmail/daemon/api"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
@@ -34,6 +35,8 @@ func (Keeper) Left(c *roster.Call, agent int64) {
 		"SELECT w.message_id FROM watched w CROSS JOIN deliveries d ON d.agent_id = ? AND d.message_id = w.message_id", agent) {
 		reviewAfter(c, message, agent)
 	}
+	reportLosses(c, agent, collect(c, []int64{agent}, "INDEXED BY deliveries_held WHERE agent_id = ? AND "+isHeld, -1))
+	followUpOn(c, agent)
 }
 
 func (Keeper) Merged(c *roster.Call, from, into *roster.Agent) {
@@ -46,18 +49,20 @@ func (Keeper) Merged(c *roster.Call, from, into *roster.Agent) {
 	type inherited struct {
 		message int64
 		role    string
+		outlook api.Outlook
 	}
 	// What it has not seen is delivered afresh, under the other's policy, unless
 	// that is a broadcast of the other's own.
 	unseen := store.All(c.Tx, func(row store.Row) (d inherited) {
-		row.Scan(&d.message, &d.role)
+		row.Scan(&d.message, &d.role, &d.outlook)
 		return d
-	}, `SELECT d.message_id, d.role FROM deliveries d JOIN messages m ON m.id = d.message_id
+	}, `SELECT d.message_id, d.role, d.outlook FROM deliveries d JOIN messages m ON m.id = d.message_id
 		WHERE d.agent_id = ?1 AND `+isWithdrawable+` AND fetched_at = 0 AND NOT (m.broadcast AND m.sender_id IS ?2)
 			AND NOT EXISTS (SELECT 1 FROM deliveries WHERE agent_id = ?2 AND message_id = d.message_id)`, from.ID, into.ID)
 	c.Exec("DELETE FROM deliveries WHERE agent_id = ? AND "+isWithdrawable+" AND fetched_at = 0", from.ID)
 	for _, d := range unseen {
 		deliver(c, d.message, into, d.role)
+		c.Exec("UPDATE deliveries SET outlook = ? WHERE agent_id = ? AND message_id = ?", d.outlook, into.ID, d.message)
 		changed(c, into.ID, d.message)
 	}
 	// Of two copies, the one that it has seen stays. REPLACE would not run the triggers.

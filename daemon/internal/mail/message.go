@@ -103,6 +103,9 @@ func view(c *roster.Call, actor *roster.Actor, id int64) *message {
 	for _, d := range copies {
 		own := actor.Is(d.agent)
 		public = public || (d.reached() && d.role != roleBCC)
+		if own || (c.SeesAll(actor) && d.role != roleBCC) {
+			m.CrossedWith = max(m.CrossedWith, d.crossed)
+		}
 		if own {
 			addressed, given = true, given || d.reached()
 			m.Read, m.Acknowledged = m.Read || d.read != 0, m.Acknowledged || d.acked != 0

@@ -60,10 +60,10 @@ func forThePerson(c *roster.Call, scope roster.Scope) (needs []api.Need, unliste
 }
 
 func stoppedLoops(c *roster.Call, scope roster.Scope) (needs []api.Need) {
-	for _, a := range agentsIn(c, scope, store.Column[int64](c.Tx, "SELECT agent_id FROM sessions INDEXED BY sessions_open WHERE ended_at = 0 AND stopped")) {
-		if budgetSpent(c, a.Session) && c.Presence(a).State != api.Offline {
+	for _, a := range agentsIn(c, scope, store.Column[int64](c.Tx, "SELECT id FROM agents INDEXED BY agents_stopped WHERE stopped")) {
+		if isStopped(c, a) && c.Presence(a).State != api.Offline {
 			needs = append(needs, needOf(api.NeedStopped, a, nil,
-				"%s may be in a reply loop: mail woke it %s, and no longer does until you prompt it", a.Name, render.Count(a.Session.Wakes, "time")))
+				"%s may be in a reply loop: mail kept it going %s, and no longer does until you prompt it", a.Name, render.Count(c.Budget(a).Rounds, "time")))
 		}
 	}
 	return needs

@@ -91,6 +91,7 @@ func letterOf(c *roster.Call, q queued) *api.Letter {
 	l := &api.Letter{
 		UID: m.UID, Time: m.Time, Broadcast: m.Broadcast, Subject: m.Subject, Body: m.Body, Importance: m.Importance, Type: m.Type,
 		AckRequired: m.AckRequired, Meta: m.Meta, Expires: m.Expires, Stranger: m.isStrangers(), Echo: q.echo && !m.NoSlack,
+		Private: m.NoSlack && isPrivateThread(c, m.threadID),
 	}
 	var ties api.MessageRecord
 	addTies(c, m, &ties)

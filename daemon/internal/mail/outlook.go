@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 	"agentmail/daemon/local"
@@ -21,8 +22,11 @@ func (d *draft) report(c *roster.Call, id int64, duplicate string) api.Sent {
 	sent.ID, sent.Duplicate, sent.Project, sent.Recipients, sent.Now = id, duplicate, c.ProjectByID(project).Project, []api.Recipient{}, c.Now
 	for _, given := range deliveriesOf(c, id) {
 		a := d.recipient(c, given.agent)
-		sent.Recipients = append(sent.Recipients,
-			api.Recipient{Name: a.Name, Disposition: given.disposition, Reason: given.reason, Outlook: outlook(c, a, given, stranger), Presence: c.Presence(a)})
+		r := api.Recipient{Name: a.Name, Disposition: given.disposition, Reason: given.reason, Outlook: outlook(c, a, given, stranger), Presence: c.Presence(a)}
+		sent.Recipients = append(sent.Recipients, r)
+		if duplicate == "" {
+			d.promise(c, id, a.ID, r.Outlook)
+		}
 	}
 	return sent
 }
@@ -36,10 +40,7 @@ func (d *draft) recipient(c *roster.Call, id int64) *roster.Agent {
 }
 
 func outlook(c *roster.Call, a *roster.Agent, d delivery, stranger bool) api.Outlook {
-	host := a // the agent whose session it is
-	if a.Owner != 0 {
-		host = cmp.Or(c.Agent(a.Owner), a)
-	}
+	host := c.Host(a)
 	s := a.Session
 	switch {
 	case d.seen():
@@ -56,6 +57,8 @@ func outlook(c *roster.Call, a *roster.Agent, d delivery, stranger bool) api.Out
 		return api.WhenItReturns
 	case a.IsMirror() && (c.Liveness(a) != local.Dead || a.Stamp().UID == api.PersonUID):
 		return api.OnItsWay
+	case isStopped(c, host) && c.Liveness(a) != local.Dead:
+		return api.BudgetSpent
 	case s == nil:
 		return api.WhenItAsks
 	case c.Liveness(a) == local.Dead:
@@ -77,31 +80,12 @@ func outlook(c *roster.Call, a *roster.Agent, d delivery, stranger bool) api.Out
 		return api.WakingNow // for earlier mail, and it will find this too
 	case !wakes && (!inTurn || !rouses):
 		return api.AtNextPrompt
-	case budgetSpent(c, s):
+	case budgetSpent(c, host):
 		return api.BudgetSpent
 	case inTurn:
 		return api.AtTurnEnd
 	}
 	return api.WakingNow
-}
-
-// crossed finds mail from the draft's recipients that its sender has not seen.
-func (d *draft) crossed(c *roster.Call) []int64 {
-	var audience []int64
-	for _, to := range d.audience {
-		if to.ID != d.senderID {
-			audience = append(audience, to.ID)
-		}
-	}
-	if d.senderID == 0 || d.senderID == roster.OverseerID || len(audience) == 0 {
-		return nil
-	}
-	// Only the newest are looked at, so that a backlog does not slow a send.
-	ids := store.Column[int64](c.Tx, `SELECT message_id FROM (SELECT message_id, sender_id FROM deliveries INDEXED BY deliveries_waiting
-			WHERE agent_id = ? AND `+isWaiting+` ORDER BY message_id DESC LIMIT 100)
-		WHERE sender_id IN (SELECT value FROM json_each(?))`, d.senderID, store.List(audience))
-	slices.Sort(ids)
-	return ids
 }
 
 func (d *draft) alreadyHad(c *roster.Call) (names []string) {
@@ -113,4 +97,24 @@ func (d *draft) alreadyHad(c *roster.Call) (names []string) {
 		}
 	}
 	return names
+}
+
+// A Telling is how far an agent is from knowing of a message.
+type Telling struct {
+	// Told is when a hook announced it or the agent saw it, or zero.
+	Told    api.Time
+	Outlook api.Outlook
+	// Why is the outlook in words.
+	Why string
+}
+
+// TellingOf describes an agent's copy of a message.
+func TellingOf(c *roster.Call, a *roster.Agent, message int64) Telling {
+	d := cmp.Or(append(deliveries(c, "d.agent_id = ? AND d.message_id = ?", a.ID, message), delivery{disposition: api.Expired})...)
+	t := Telling{Told: cmp.Or(d.notified, d.fetched, d.read), Outlook: outlook(c, a, d, false)}
+	if a.Muted && t.Outlook == api.WhenItAsks {
+		t.Outlook = api.WhenUnmuted
+	}
+	t.Why = render.Outlook(api.Recipient{Name: a.Name, Disposition: d.disposition, Reason: d.reason, Outlook: t.Outlook, Presence: c.Presence(a)}, c.Now)
+	return t
 }

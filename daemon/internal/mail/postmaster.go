@@ -16,12 +16,19 @@ const (
 	loopNotice  = "loop-notice"
 )
 
-// Notify sends a notice of our own. Unless wake is set, it waits for the
-// recipient's next prompt or tool call.
-func Notify(c *roster.Call, to *roster.Agent, project roster.Project, text string, wake bool) {
-	if id := notify(c, to, project, nil, plainNotice, text); !wake {
-		c.Exec("UPDATE deliveries SET rouses = 0 WHERE agent_id = ? AND message_id = ?", to.ID, id)
+// Notify sends a notice of our own, and returns its id. Unless wake is set, it
+// waits for the recipient's next prompt or tool call.
+func Notify(c *roster.Call, to *roster.Agent, project roster.Project, text string, wake bool) int64 {
+	id := notify(c, to, project, nil, plainNotice, text)
+	if !wake {
+		quieten(c, to, id)
 	}
+	return id
+}
+
+// quieten keeps a message from waking its recipient.
+func quieten(c *roster.Call, to *roster.Agent, message int64) {
+	c.Exec("UPDATE deliveries SET rouses = 0 WHERE agent_id = ? AND message_id = ?", to.ID, message)
 }
 
 // notify makes a notice about a message a reply to it, so that whoever waits for
@@ -44,6 +51,10 @@ func (d *draft) watch(c *roster.Call, id int64) {
 		c.Exec("INSERT INTO watched VALUES (?, ?)", id, c.Now.Add(c.Settings.UnseenAfter))
 		review(c, id)
 	}
+}
+
+func isWatched(c *roster.Call, message int64) bool {
+	return store.Value[bool](c.Tx, "SELECT 1 FROM watched WHERE message_id = ?", message)
 }
 
 func unwatch(c *roster.Call, message int64) {
@@ -80,6 +91,7 @@ func reviewAfter(c *roster.Call, id, leaver int64) {
 	switch {
 	case len(troubles) > 0:
 		unwatch(c, id)
+		c.Exec("UPDATE deliveries SET outlook = '' WHERE message_id = ?", id) // its sender is told once
 		const most = 10
 		if len(troubles) > most {
 			troubles = append(troubles[:most], fmt.Sprintf("and %d more", len(troubles)-most))
@@ -103,7 +115,8 @@ func (d delivery) answered(c *roster.Call, m *message) bool {
 
 // trouble says what is wrong with an unanswered copy, or "" if there is still hope.
 func (d delivery) trouble(c *roster.Call, left, overdue bool) string {
-	session := c.Agent(d.agent).Session
+	to := c.Agent(d.agent)
+	session := to.Session
 	switch {
 	case d.disposition == api.Refused:
 		return "refused it (" + d.reason + ")"
@@ -112,7 +125,7 @@ func (d delivery) trouble(c *roster.Call, left, overdue bool) string {
 	case left:
 		return "has exited; it waits in case that session is resumed"
 	case !overdue || d.seen():
-		return ""
+		return d.setback(c, to)
 	case d.reason == inTransit:
 		return "is on a machine that it has not reached yet"
 	case d.disposition == api.Held && d.reason == awaitingContact:

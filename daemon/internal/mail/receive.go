@@ -136,6 +136,7 @@ func addRecipients(c *roster.Call, machine string, id int64, e envelope) error {
 func storeLetter(c *roster.Call, machine string, l *api.Letter, e envelope) (int64, error) {
 	d := &draft{
 		uid: l.UID, machine: machine, via: api.ViaLink, expires: l.Expires, stranger: l.Stranger, audience: e.here, unaddressed: l.Broadcast,
+		private: l.Private,
 		SendRequest: api.SendRequest{
 			Subject: l.Subject, Body: l.Body, Thread: l.Thread, Importance: l.Importance, Type: l.Type, AckRequired: l.AckRequired,
 			NoSlack: !l.Echo, Meta: l.Meta, Attachments: l.Files,
@@ -155,6 +156,7 @@ func storeLetter(c *roster.Call, machine string, l *api.Letter, e envelope) (int
 		d.Replaces = 0
 	}
 	id := d.post(c, []byte{})
+	d.cross(c, id)
 	for _, to := range e.elsewhere {
 		c.Exec("INSERT INTO deliveries (agent_id, message_id, role, importance, rouses, disposition, disposed_at) VALUES (?, ?, ?, 0, 0, ?, ?)",
 			to.ID, id, to.role, api.Elsewhere, c.Now)

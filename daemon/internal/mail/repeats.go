@@ -34,19 +34,64 @@ func (d *draft) keepKey(c *roster.Call, message int64) {
 // The upper bound ignores mail from before a clock was set back.
 const sentWithin = "sender_key = ? AND created_at > ? AND created_at <= ?"
 
+// differsFrom says what sets an earlier message apart from the draft, or "" if the draft is a retry of it.
+func (d *draft) differsFrom(c *roster.Call, actor *roster.Actor, id int64) string {
+	m := read(c, id)
+	switch {
+	case m.Body != d.Body:
+		return "another text"
+	case m.Subject != d.Subject && (d.Subject != "" || m.ReplyTo == 0):
+		return "another subject"
+	case m.Importance != d.Importance || m.AckRequired != d.AckRequired || m.Type != d.Type || m.Replaces != d.Replaces:
+		return "other options"
+	case !sameFiles(attachmentsOf(c, id), d.Attachments):
+		return "other attachments"
+	}
+	// A retry is answered even if its thread has moved on, or a name has stopped being clear.
+	retry := *d
+	if d.ToThread || retry.address(c, actor) != nil {
+		return ""
+	}
+	copies := deliveriesOf(c, id)
+	lacks := func(to addressee) bool {
+		return !slices.ContainsFunc(copies, func(d delivery) bool { return d.agent == to.ID })
+	}
+	switch {
+	case m.ReplyTo != retry.ReplyTo:
+		return "another place in a thread"
+	case m.Broadcast != retry.broadcast() || (m.Broadcast && m.projectID != retry.project.ID),
+		!m.Broadcast && (len(copies) != len(retry.audience) || slices.ContainsFunc(retry.audience, lacks)):
+		return "other recipients"
+	}
+	return ""
+}
+
+func sameFiles(stored []api.Attachment, files []api.File) bool {
+	return len(stored) == len(files) && !slices.ContainsFunc(files, func(f api.File) bool {
+		return !slices.Contains(stored, api.Attachment{Name: f.Name, Size: len(f.Data), SHA256: fmt.Sprintf("%x", sha256.Sum256(f.Data))})
+	})
+}
+
+// recentTwin returns the sender's latest message if the draft only repeats it.
 func (d *draft) recentTwin(c *roster.Call, signature []byte) int64 {
-	// The person means a repeat: "stop, go, stop" may arrive all at once when Slack catches up.
-	if meant := d.senderID == roster.OverseerID && d.IdempotencyKey != ""; meant || c.Settings.DuplicateWindow == 0 || d.AuditTo != "" {
+	// The person means a repeat: two answers of "yes" may arrive at once when Slack catches up.
+	meant := d.senderID == roster.OverseerID && d.IdempotencyKey != ""
+	if meant || c.Settings.DuplicateWindow == 0 || d.AuditTo != "" {
 		return 0
 	}
-	twins := store.Column[int64](c.Tx, "SELECT id FROM messages WHERE "+sentWithin+" AND signature = ?",
-		d.senderKey, c.Now.Add(-c.Settings.DuplicateWindow), c.Now, signature)
-	for _, twin := range twins {
-		// One that nobody has had, or can have, must not swallow a second try.
-		copies := deliveriesOf(c, twin)
-		if len(copies) == 0 || slices.ContainsFunc(copies, func(d delivery) bool { return d.reached() || d.disposition == api.Held }) {
-			return twin
-		}
+	twin := store.Value[int64](c.Tx, "SELECT iif(signature = ?, id, 0) FROM messages WHERE "+sentWithin+" ORDER BY created_at DESC, id DESC LIMIT 1",
+		signature, d.senderKey, c.Now.Add(-c.Settings.DuplicateWindow), c.Now)
+	if twin == 0 {
+		return 0
+	}
+	// After an answer, the same words say something new.
+	if store.Value[bool](c.Tx, "SELECT 1 FROM deliveries WHERE agent_id = ? AND message_id > ? AND fetched_at + read_at > 0 LIMIT 1", d.senderID, twin) {
+		return 0
+	}
+	// One that nobody has had, or can have, must not swallow a second try.
+	copies := deliveriesOf(c, twin)
+	if len(copies) == 0 || slices.ContainsFunc(copies, func(d delivery) bool { return d.reached() || d.disposition == api.Held }) {
+		return twin
 	}
 	return 0
 }
@@ -79,7 +124,7 @@ func (d *draft) signature() []byte {
 	}
 	slices.Sort(audience)
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %t ", d.Importance, d.AckRequired)
+	fmt.Fprintf(h, "%q %t %q %q ", d.Importance, d.AckRequired, d.Type, encodeMeta(d.Meta))
 	fmt.Fprintf(h, "%q %v %q %d %d %q %q %d ", d.project.Key, audience, d.AuditTo, d.ReplyTo, d.Replaces, d.Thread, d.Subject, len(d.Body))
 	h.Write([]byte(d.Body))
 	for _, file := range d.Attachments {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/roster"
@@ -19,14 +20,42 @@ func Send(c *roster.Call, req api.SendRequest) (api.Sent, error) {
 	if err != nil {
 		return api.Sent{}, err
 	}
-	return newDraft(c, actor, req).send(c, actor)
+	sent, err := newDraft(c, actor, req).send(c, actor)
+	if err == nil && !req.KeepRefused {
+		err = refusedByAll(sent) // which undoes the send
+	}
+	return sent, err
+}
+
+// refusedByAll makes a failure of direct mail that reaches nobody.
+func refusedByAll(sent api.Sent) error {
+	var refusals []string
+	for _, r := range sent.Recipients {
+		if r.Disposition != api.Refused {
+			return nil
+		}
+		if r.Reason == byInboundPolicy {
+			r.Reason = "inbound policy refuse"
+		}
+		refusals = append(refusals, fmt.Sprintf("%s (%s)", r.Name, r.Reason))
+	}
+	if sent.Broadcast || len(refusals) == 0 {
+		return nil
+	}
+	return api.Errorf(api.ContactBlocked, "not sent: it is refused by %s; write to another agent, or to %s if it matters", strings.Join(refusals, ", "), api.Overseer)
 }
 
 func (d *draft) send(c *roster.Call, actor *roster.Actor) (api.Sent, error) {
 	for _, key := range d.keys() {
-		if earlier := store.Value[int64](c.Tx, "SELECT message_id FROM idempotency_keys WHERE sender_key = ? AND key = ?", d.senderKey, key.text); earlier != 0 {
-			return d.report(c, earlier, key.reason), nil
+		earlier := store.Value[int64](c.Tx, "SELECT message_id FROM idempotency_keys WHERE sender_key = ? AND key = ?", d.senderKey, key.text)
+		if earlier == 0 {
+			continue
 		}
+		if differs := d.differsFrom(c, actor, earlier); differs != "" {
+			return api.Sent{}, api.Errorf(api.InvalidArgument, "not sent: the key %q was used for message %d, which has %s; give new mail a new key",
+				strings.TrimSpace(key.text), earlier, differs)
+		}
+		return d.report(c, earlier, key.reason), nil
 	}
 	if err := d.address(c, actor); err != nil {
 		return api.Sent{}, err
@@ -43,6 +72,10 @@ func (d *draft) send(c *roster.Call, actor *roster.Actor) (api.Sent, error) {
 		return api.Sent{}, err
 	}
 
+	if err := d.chargeReply(c, actor); err != nil {
+		return api.Sent{}, err
+	}
+	d.refill(c)
 	if d.old != nil {
 		withdraw(c, d.old.ID, api.Replaced) // first, to free its place among held mail
 	}
@@ -57,7 +90,7 @@ func (d *draft) send(c *roster.Call, actor *roster.Actor) (api.Sent, error) {
 	}
 
 	sent := d.report(c, id, "")
-	sent.Crossed, sent.AlreadyHad = d.crossed(c), d.alreadyHad(c)
+	sent.Crossed, sent.AlreadyHad = d.cross(c, id), d.alreadyHad(c)
 	return sent, nil
 }
 
@@ -86,6 +119,7 @@ func (d *draft) insert(c *roster.Call, signature []byte) int64 {
 	}
 
 	thread := d.thread(c)
+	d.sharePrivacy(c, thread)
 	id := c.Insert(`INSERT INTO messages (uid, thread_id, project_id, from_project_id, sender_id, sender_key, via, machine, broadcast,
 			reply_to, replaces, importance, type, ack_required, no_slack, stranger, audit_to, signature, created_at, expires_at,
 			idempotency_key, meta, subject, body)

@@ -65,6 +65,24 @@ func (d *draft) isNear(c *roster.Call, thread int64) bool {
 		OR EXISTS (SELECT 1 FROM deliveries WHERE message_id = m.id AND agent_id = ?4)) LIMIT 1`, thread, d.project.ID, d.home.ID, d.senderID)
 }
 
+func isPrivateThread(c *roster.Call, thread int64) bool {
+	return store.Value[bool](c.Tx, "SELECT private FROM threads WHERE id = ?", thread)
+}
+
+// sharePrivacy keeps a thread out of Slack once any of its mail has asked for that,
+// since what follows repeats the subject and quotes the text.
+func (d *draft) sharePrivacy(c *roster.Call, thread int64) {
+	// Mail from Slack or from another machine is marked only so that it is not posted twice.
+	private := d.private || (d.NoSlack && d.via != api.ViaSlack && d.machine == "")
+	for _, earlier := range []*message{d.parent, d.old} {
+		private = private || (earlier != nil && isPrivateThread(c, earlier.threadID))
+	}
+	if private {
+		c.Exec("UPDATE threads SET private = 1 WHERE id = ? AND NOT private", thread)
+	}
+	d.NoSlack = d.NoSlack || private || isPrivateThread(c, thread)
+}
+
 // extendThread reopens a thread for a new message, which also names a new one.
 func extendThread(c *roster.Call, thread, message int64) {
 	c.Exec("UPDATE threads SET key = iif(key = '', ?, key), resolved_at = 0 WHERE id = ? AND (key = '' OR resolved_at > 0)",

@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -48,27 +47,6 @@ func hasRousing(c *roster.Call, agents []int64) bool {
 	})
 }
 
-func budgetSpent(c *roster.Call, s *roster.Session) bool {
-	return c.Settings.WakeBudget > 0 && s.Wakes >= c.Settings.WakeBudget
-}
-
-// charge counts a wake or an extended turn against the budget. If that is
-// spent it reports false, and the first time tells the person.
-func charge(c *roster.Call, a *roster.Agent, s *roster.Session) bool {
-	if !budgetSpent(c, s) {
-		s.Wakes++
-		return true
-	}
-	if !s.Stopped {
-		s.Stopped = true
-		c.Emit(api.LoopStopped, a.About())
-		notify(c, c.Agent(roster.OverseerID), a.Project, nil, loopNotice, fmt.Sprintf(
-			"Mail has woken %q %d times since you last prompted it, which may be a reply loop. It is no longer woken, and its mail is kept. "+
-				"Prompt it to go on, or raise wake_budget.", a.Name, s.Wakes))
-	}
-	return false
-}
-
 // wakeOutstanding reports whether a wake has been sent, and may yet be answered.
 func wakeOutstanding(c *roster.Call, a *roster.Agent) bool {
 	s := a.Session
@@ -92,8 +70,7 @@ func dueWakes(c *roster.Call) (due []*roster.Agent) {
 			AND (`+rousing+`= s.agent_id) OR `+rousing+`IN (SELECT id FROM agents WHERE owner_id = s.agent_id)))`, leastRousing(c)) {
 		a := c.Agent(id)
 		s := a.Session
-		told := s.Stopped && budgetSpent(c, s)
-		if c.CanWake(s) && !wakeOutstanding(c, a) && !told && c.Liveness(a) != local.Dead && !c.InTurn(a) && hasRousing(c, wakeable(c, a)) {
+		if c.CanWake(s) && !wakeOutstanding(c, a) && !isStopped(c, a) && c.Liveness(a) != local.Dead && !c.InTurn(a) && hasRousing(c, wakeable(c, a)) {
 			due = append(due, a)
 		}
 	}
@@ -107,14 +84,18 @@ func TakeWakes(c *roster.Call, _ api.None) (api.WakeList, error) {
 		s := *a.Session
 		if s.Woken != 0 {
 			// The last one started no turn, so it is not held against the budget.
-			s.Woken, s.Missed, s.Wakes = 0, s.Missed+1, max(0, s.Wakes-1)
+			s.Woken, s.Missed = 0, s.Missed+1
+			refund(c, a)
 		}
-		if c.CanWake(&s) && charge(c, a, &s) {
-			s.Woken, s.Rung, s.Stopped = c.Now, false, false
+		if c.CanWake(&s) && charge(c, a) {
+			s.Woken, s.Rung = c.Now, false
 			c.Emit(api.WakeSent, a.About())
 			list.Wakes = append(list.Wakes, api.Wake{Agent: a.Name, UID: a.UID, Harness: s.Harness, Session: s.Conversation, Address: s.WakeAddress})
 		}
 		c.SetSession(a, s)
+		if s.Woken == 0 {
+			followUp(c, a)
+		}
 	}
 	return list, nil
 }
@@ -132,8 +113,10 @@ func WakeFailed(c *roster.Call, wake api.Wake) (api.None, error) {
 	a, err := c.Find(roster.Project{}, wake.UID)
 	if err == nil && a.Owner == 0 && a.Session != nil && a.Session.WakeAddress == wake.Address {
 		s := *a.Session
-		s.Missed, s.Woken, s.Wakes = roster.MostMissed, 0, max(0, s.Wakes-1)
+		s.Missed, s.Woken = roster.MostMissed, 0
 		c.SetSession(a, s)
+		refund(c, a)
+		followUp(c, a)
 		c.Emit(api.AgentChanged, a.About())
 	}
 	return api.None{}, nil // an agent that has gone needs no wake
@@ -160,10 +143,9 @@ func TakePushes(c *roster.Call, req api.PushRequest) (api.Pushes, error) {
 	}
 	// A push down an open channel starts a turn, so it too must stop at the
 	// budget. If the daemon is also waking the session, that has counted it.
-	if s := *a.Session; s.Channel == api.ChannelAuthorized && !c.InTurn(a) && s.Woken == 0 {
-		counted := c.CanWake(&s) && hasRousing(c, agents) && !budgetSpent(c, &s)
-		allowed := counted || charge(c, a, &s)
-		if c.SetSession(a, s); !allowed {
+	if s := a.Session; s.Channel == api.ChannelAuthorized && !c.InTurn(a) && s.Woken == 0 {
+		counted := c.CanWake(s) && hasRousing(c, agents) && !budgetSpent(c, a)
+		if !counted && !charge(c, a) {
 			return pushes, nil
 		}
 	}

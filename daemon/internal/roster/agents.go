@@ -45,6 +45,8 @@ type Agent struct {
 	Seen           api.Time
 	// Session is its own or its owner's, or nil.
 	Session *Session
+
+	budget Budget
 }
 
 // About is for events that concern the agent.
@@ -52,14 +54,16 @@ func (a *Agent) About() store.About { return store.About{Project: a.Project.ID, 
 
 const selectAgent = `
 	SELECT a.id, a.uid, coalesce(a.owner_id, 0), a.machine, a.name, a.registered, a.title, a.role, a.capabilities, a.task,
-		a.nickname, a.status, a.preferences, a.program, a.model, a.contact, a.inbound, a.muted, a.created_at, a.seen_at, coalesce(a.project_id, 0)
+		a.nickname, a.status, a.preferences, a.program, a.model, a.contact, a.inbound, a.muted, a.created_at, a.seen_at, coalesce(a.project_id, 0),
+		a.rounds, a.round_message, a.round_at, a.stopped
 	FROM agents a `
 
 func scanAgent(row store.Row) *Agent {
 	var a Agent
 	var preferences []byte
 	row.Scan(&a.ID, &a.UID, &a.Owner, &a.Machine, &a.Name, &a.Registered, &a.Title, &a.Role, &a.Capabilities, &a.Task,
-		&a.Nickname, &a.Status, &preferences, &a.Program, &a.Model, &a.Contact, &a.Inbound, &a.Muted, &a.Created, &a.Seen, &a.Project.ID)
+		&a.Nickname, &a.Status, &preferences, &a.Program, &a.Model, &a.Contact, &a.Inbound, &a.Muted, &a.Created, &a.Seen, &a.Project.ID,
+		&a.budget.Rounds, &a.budget.Through, &a.budget.At, &a.budget.Stopped)
 	if len(preferences) > len("{}") {
 		_ = json.Unmarshal(preferences, &a.Preferences) // we wrote it
 	}
@@ -149,7 +153,7 @@ func (c *Call) Describe(a *Agent) api.Agent {
 		d.Session = &api.SessionInfo{
 			ID: s.Conversation, Harness: s.Harness, Client: s.Client, Checkout: s.Checkout,
 			PID: s.Host.PID, Started: s.Started, Hooked: s.Hooked, Delivery: c.Delivery(a),
-			Stopped: s.Stopped, Channel: s.Channel, NativePeer: s.NativePeer,
+			Stopped: c.Budget(c.Host(a)).Stopped, Channel: s.Channel, NativePeer: s.NativePeer,
 		}
 	}
 	return d

@@ -24,6 +24,11 @@ type Call struct {
 	projects map[int64]Project
 }
 
+// Recorded is a refusal that keeps what the transaction has written, where any other error undoes it.
+type Recorded struct{ Err error }
+
+func (r Recorded) Error() string { return r.Err.Error() }
+
 // World is what the roster must ask outside the store.
 type World struct {
 	// Check says whether a process is still running.

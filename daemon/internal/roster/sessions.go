@@ -44,15 +44,11 @@ type Turn struct {
 	Rung  bool
 	// Missed counts the wakes in a row that failed or lapsed.
 	Missed int
-	// Wakes counts wakes and extended turns since the person's last prompt.
-	// Stopped is true once they have been told that the budget is spent.
-	Wakes   int
-	Stopped bool
 }
 
 const sessionColumns = `agent_id, harness, client, conversation, is_window, pid, pid_start, boot, namespace,
 	checkout, profile_file, hooked, prompted, introduced, started_at, ended_at,
-	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, wakes, stopped`
+	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed`
 
 const selectSession = "SELECT " + sessionColumns + " FROM sessions "
 
@@ -61,7 +57,7 @@ func (s *Session) fields() []any {
 	return []any{
 		&s.AgentID, &s.Harness, &s.Client, &s.Conversation, &s.Window, &s.Host.PID, &s.Host.Start, &s.Host.Boot, &s.Host.Namespace,
 		&s.Checkout, &s.ProfileFile, &s.Hooked, &s.Prompted, &s.Introduced, &s.Started, &s.Ended,
-		&s.MidTurn, &s.WakeAddress, &s.Channel, &s.NativePeer, &s.Tools, &s.Began, &s.Noticed, &s.Woken, &s.Rung, &s.Missed, &s.Wakes, &s.Stopped,
+		&s.MidTurn, &s.WakeAddress, &s.Channel, &s.NativePeer, &s.Tools, &s.Began, &s.Noticed, &s.Woken, &s.Rung, &s.Missed,
 	}
 }
 
@@ -184,6 +180,7 @@ func (c *Call) attach(a *Agent, s api.Session) *Agent {
 	returning := a.Session != nil
 	starting := !returning || next.Ended != 0 || next.Host != s.Host
 	if starting {
+		c.SetBudget(a, Budget{})
 		next = Session{
 			AgentID: a.ID, Harness: s.Harness, Window: s.Window, Host: s.Host, Checkout: c.Caller.Place.Checkout, Started: c.Now,
 			Conversation: next.Conversation, Prompted: returning, Introduced: next.Introduced,
@@ -213,6 +210,7 @@ func (c *Call) end(a *Agent, at api.Time) {
 	ended := *a.Session
 	ended.Ended, ended.Turn = at, Turn{}
 	c.SetSession(a, ended)
+	c.SetBudget(a, Budget{})
 	c.Emit(api.SessionEnded, a.About())
 	for _, id := range c.Identities(a) {
 		c.Keeper.Left(c, id)

@@ -10,7 +10,7 @@ import (
 )
 
 // Version is the schema that this release writes: the number of migrations.
-const Version = 1
+const Version = 2
 
 // applicationID marks a file as ours, since any program may set user_version.
 const applicationID = 0x416d4d6c

@@ -30,6 +30,7 @@ type Message struct {
 	Importance  api.Importance   `json:"importance"`
 	AckRequired bool             `json:"ack_required"`
 	ReplyTo     int64            `json:"reply_to,omitzero"`
+	CrossedWith int64            `json:"crossed_with,omitzero"`
 	Created     api.Time         `json:"created_ts"`
 	Read        *api.Time        `json:"read_ts"`
 	Acked       *api.Time        `json:"ack_ts"`
@@ -49,7 +50,7 @@ func AttachmentURI(message int64) string {
 func messageOf(m api.Message, withBody bool) Message {
 	converted := Message{
 		ID: m.ID, Thread: m.Thread, From: m.From, Unverified: m.Unverified, To: Each(m.To, compact), CC: Each(m.CC, compact), BCC: Each(m.BCC, compact),
-		Subject: m.Subject, Importance: m.Importance, AckRequired: m.AckRequired, ReplyTo: m.ReplyTo,
+		Subject: m.Subject, Importance: m.Importance, AckRequired: m.AckRequired, ReplyTo: m.ReplyTo, CrossedWith: m.CrossedWith,
 		Created: m.Time, Read: orNull(m.ReadAt), Acked: orNull(m.AcknowledgedAt), Attachments: m.Attachments,
 	}
 	if len(m.Attachments) > 0 {

@@ -1,11 +1,8 @@
 package mailbox
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
-	"fmt"
-	"slices"
 	"strings"
 
 	"agentmail/daemon/api"
@@ -94,7 +91,7 @@ func (s seat) send(a SendArgs) (Sent, error) {
 		Project: s.project(), To: names(a.To), CC: names(a.CC), BCC: names(a.BCC), Subject: a.Subject, Body: a.Body, Thread: a.Thread, ReplyTo: a.Parent,
 		Importance: a.Importance, AckRequired: a.AckRequired, Attachments: files,
 	})
-	if err = cmp.Or(err, refusedByAll(sent)); err != nil {
+	if err != nil {
 		return Sent{}, err
 	}
 	result := Sent{Message: Message{ID: sent.ID, Thread: sent.Thread}, Count: len(sent.Recipients), Duplicate: sent.Duplicate != "", Crossed: sent.Crossed}
@@ -114,21 +111,6 @@ func names(given []string) (all []string) {
 		all = append(all, strings.Split(text, ",")...)
 	}
 	return all
-}
-
-// refusedByAll makes an error of direct mail that reached nobody, since a model takes any result for a success.
-func refusedByAll(sent api.Sent) error {
-	if sent.Broadcast || len(sent.Recipients) == 0 || slices.ContainsFunc(sent.Recipients, func(r api.Recipient) bool { return r.Disposition != api.Refused }) {
-		return nil
-	}
-	refusals := Each(sent.Recipients, func(r api.Recipient) string {
-		if r.Reason == "policy" { // the session bus's word in a receipt
-			r.Reason = "inbound policy refuse"
-		}
-		return fmt.Sprintf("%s (%s)", compact(r.Name), r.Reason)
-	})
-	return api.Errorf(api.ContactBlocked, "nobody will see message %d, which was refused by %s; write to another agent, or to Overseer if it matters",
-		sent.ID, strings.Join(refusals, ", "))
 }
 
 func (s seat) attachments(a SendArgs) (files []api.File, err error) {

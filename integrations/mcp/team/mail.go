@@ -144,6 +144,7 @@ type Message struct {
 	Priority      api.Importance   `json:"priority"`
 	Type          string           `json:"type,omitzero"`
 	AckRequired   bool             `json:"ackRequired,omitzero"`
+	CrossedWith   int64            `json:"crossedWith,string,omitzero"`
 	Time          api.Time         `json:"timestamp"`
 	Attachments   []api.Attachment `json:"attachments,omitempty"`
 	AttachmentURI string           `json:"attachmentUri,omitzero"`
