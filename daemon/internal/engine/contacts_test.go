@@ -73,7 +73,7 @@ func TestMailThatWaitsForApprovalIsKept(t *testing.T) {
 	ana.answer("mal", false)
 	listed(t, "after the answers", ana.peerMail(), "first", "second")
 	mentions(t, eve.unread()[0], `"ana" has approved`)
-	equal(t, "denied", fate(mal.send("again", "ana")), api.Refused)
+	equal(t, "denied", fate(mal.spool("again", "ana")), api.Refused)
 	refused(mal, api.RequestContact, api.ContactRequest{To: "ana"}, api.ContactBlocked, "7d")
 
 	eve.setContact(api.ContactsOnly)

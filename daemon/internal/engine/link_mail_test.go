@@ -251,7 +251,7 @@ func TestUnlinkingTellsSendersAndASlipLosesNothing(t *testing.T) {
 
 	ana.send("dropped", "raj")
 	must(laptop.plugin(), api.HearMachine, api.Heard{Machine: "devbox", Left: true})
-	listed(t, "ana's mail", ana.unread(), `Your message 3 was not delivered to "raj@devbox": "its machine was unlinked".`)
+	listed(t, "ana's mail", ana.unread(), `Your message 2 was not delivered to "raj@devbox": "its machine was unlinked".`)
 	equal(t, "parcels", len(laptop.takeOutbox()), 0)
 }
 

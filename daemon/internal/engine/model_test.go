@@ -201,6 +201,24 @@ func (m *model) mark(t *rapid.T) {
 	a.copies[l].read, l.open = true, false
 }
 
+// clearNotices reads our notices to an agent, each of which must be about its own mail, and counts those that are held.
+func (m *model) clearNotices(t *rapid.T, a *modelAgent) (held int) {
+	for _, notice := range must(a.party, api.Peek, api.InboxRequest{Unread: true}).Messages {
+		if notice.From == api.Postmaster {
+			equal(t, "a notice is about its own mail", m.letters[slices.Index(letterIDs(m.letters), notice.ReplyTo)].from, a)
+			a.markRead(notice.ID)
+		}
+	}
+	for id := m.w.stored(); id > 0 && a.policy == api.Hold; id-- {
+		if !slices.Contains(letterIDs(m.letters), id) {
+			if receipts := m.w.dashboard().receipts(id); len(receipts) > 0 && receipts[len(receipts)-1] == a.name()+" held" {
+				held++
+			}
+		}
+	}
+	return held
+}
+
 func (m *model) compare(t *rapid.T) {
 	for _, a := range m.agents {
 		if !a.online {
@@ -208,9 +226,10 @@ func (m *model) compare(t *rapid.T) {
 		}
 		waiting := m.where(a, isWaiting)
 		fetched := m.where(a, func(c *modelCopy) bool { return isUnread(c) && c.fetched })
+		heldNotices := m.clearNotices(t, a)
 		inbox := must(a.party, api.Peek, api.InboxRequest{Unread: true})
 		listed(t, a.id+" unread", messageIDs(inbox.Messages), letterIDs(slices.Concat(waiting, fetched))...)
-		equal(t, a.id+" held", inbox.Held, len(m.where(a, isHeld)))
+		equal(t, a.id+" held", inbox.Held-heldNotices, len(m.where(a, isHeld)))
 		announced := 0
 		if mail := a.prompt(a.id).Mail; mail != nil {
 			announced = mail.Count

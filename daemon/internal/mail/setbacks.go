@@ -33,6 +33,8 @@ func (d delivery) setback(c *roster.Call, to *roster.Agent) string {
 		return "refused it (" + d.reason + ")"
 	case d.disposition == api.Expired:
 		return "let it expire"
+	case to.IsMirror() && !c.IsReporting(to.Machine):
+		return "" // nothing is known of its session
 	case now == api.Never:
 		return "" // its sender has replaced it
 	case to.Session != nil && to.Session.Ended != 0 && d.outlook != api.WhenResumed:

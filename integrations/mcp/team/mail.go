@@ -172,6 +172,9 @@ func (d Desk) Inbox(ctx context.Context, a InboxArgs) (Inbox, error) {
 		if len(m.Attachments) > 0 {
 			uri = mailbox.AttachmentURI(m.ID)
 		}
-		return Message{m.ID, m.Thread, m.From, m.Unverified, to, m.Subject, Body{Text: m.Body}, m.Importance, m.Type, m.AckRequired, m.Time, m.Attachments, uri, m.NextOffset}
+		return Message{
+			m.ID, m.Thread, m.From, m.Unverified, to, m.Subject, Body{Text: m.Body}, m.Importance, m.Type, m.AckRequired, m.CrossedWith,
+			m.Time, m.Attachments, uri, m.NextOffset,
+		}
 	}), inbox.Remaining}, err
 }
