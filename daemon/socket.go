@@ -86,11 +86,11 @@ func (d *daemon) answer(ctx context.Context, conn net.Conn) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	var req api.Request
-	if conn.SetDeadline(time.Now().Add(transferTime)) != nil || !readRequest(conn, &req) {
+	if conn.SetReadDeadline(time.Now().Add(transferTime)) != nil {
 		return
 	}
-	if conn.SetDeadline(time.Now().Add(req.Wait+2*transferTime)) != nil || hasHungUp(conn) {
+	req, err := api.ReadRequest(conn)
+	if err != nil || conn.SetDeadline(time.Now().Add(req.Wait+2*transferTime)) != nil || hasHungUp(conn) {
 		return
 	}
 	if req.Wait > 0 {
@@ -100,7 +100,6 @@ func (d *daemon) answer(ctx context.Context, conn net.Conn) {
 		}()
 	}
 	var response api.Response
-	var err error
 	if response.Result, err = d.Do(ctx, req); err != nil {
 		response.Error = api.AsError(err)
 	}
@@ -158,11 +157,4 @@ func (d *daemon) survive(what string, err *error) {
 		d.Log.Error("panic", "in", what, "value", raised, "stack", string(debug.Stack()))
 		*err = api.Errorf(api.Internal, "%s hit a bug (%v); 'agent-mail logs' has the details", what, raised)
 	}
-}
-
-// readRequest refuses fields that it does not know: they are a later version's.
-func readRequest(conn net.Conn, req *api.Request) bool {
-	decoder := json.NewDecoder(io.LimitReader(conn, api.MaxRequest))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(req) == nil
 }

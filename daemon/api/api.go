@@ -42,6 +42,8 @@ type Request struct {
 	Args   json.RawMessage `json:"args"`
 	// Wait lets the engine hold the request until its result is [Awaited].
 	Wait time.Duration `json:"wait,omitzero"`
+	// Contents, if set, are the data of the files in Args, in order.
+	Contents [][]byte `json:"-"`
 }
 
 // A Response answers a [Request] on the socket.
@@ -68,11 +70,12 @@ func (op Op[Req, Res]) Call(ctx context.Context, s Service, caller Caller, req R
 
 func (op Op[Req, Res]) call(ctx context.Context, s Service, caller Caller, req Req, wait time.Duration) (Res, error) {
 	var res Res
+	contents := detach(&req)
 	args, err := json.Marshal(req)
 	if err != nil {
 		return res, fmt.Errorf("encoding %s: %w", op.Name, err)
 	}
-	request := Request{Revision: Revision, Op: op.Name, Caller: caller, Args: args, Wait: wait}
+	request := Request{Revision: Revision, Op: op.Name, Caller: caller, Args: args, Wait: wait, Contents: contents}
 	if op.Mutation {
 		// The time comes first, so that the store's index of requests grows at one end.
 		request.ID = strconv.FormatInt(time.Now().UnixMilli(), 36) + rand.Text()

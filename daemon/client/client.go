@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -136,6 +137,10 @@ func (c *Client) Daemon() api.Service {
 	return socket{c.Paths, cmp.Or(c.Patience, 5*time.Second)}
 }
 
+// slowestDisk, in bytes a second, earns a large request more time. To give up
+// early would only be to wait for the daemon's lock instead.
+const slowestDisk = 4 << 20
+
 type socket struct {
 	paths    configs.Paths
 	patience time.Duration
@@ -164,10 +169,20 @@ func (s socket) exchange(ctx context.Context, req api.Request) (response api.Res
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err := conn.SetDeadline(time.Now().Add(s.patience + req.Wait)); err != nil {
+	pieces, size, err := req.Encode()
+	if err != nil {
 		return response, err
 	}
-	if err := json.NewEncoder(conn).Encode(req); err != nil {
+	// A daemon that is still reading is not silent. An empty write would fail if it had answered already.
+	for _, piece := range slices.DeleteFunc(pieces, func(piece []byte) bool { return len(piece) == 0 }) {
+		if err := conn.SetDeadline(time.Now().Add(s.patience)); err != nil {
+			return response, err
+		}
+		if _, err := conn.Write(piece); err != nil {
+			return response, err
+		}
+	}
+	if err := conn.SetDeadline(time.Now().Add(s.patience + req.Wait + time.Duration(size/slowestDisk)*time.Second)); err != nil {
 		return response, err
 	}
 	if err := json.NewDecoder(conn).Decode(&response); err != nil {

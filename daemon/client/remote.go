@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -11,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,19 +103,22 @@ func (r remote) Do(ctx context.Context, req api.Request) (json.RawMessage, error
 }
 
 func (r remote) exchange(ctx context.Context, req api.Request) (json.RawMessage, error) {
-	body, err := json.Marshal(req)
+	pieces, size, err := req.Encode()
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(remotePatience+req.Wait+time.Duration(len(body)/slowestLink)*time.Second, func() { cancel(errSilent) })
+	silence := time.AfterFunc(remotePatience+req.Wait+time.Duration(size/slowestLink)*time.Second, func() { cancel(errSilent) })
 	defer silence.Stop()
 
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url+"/api/v1/call", bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url+"/api/v1/call", nil)
 	if err != nil {
 		return nil, err
 	}
+	post.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(new(net.Buffers(slices.Clone(pieces)))), nil }
+	post.Body, _ = post.GetBody() // it cannot fail
+	post.ContentLength = int64(size)
 	post.Header.Set("Content-Type", "application/json")
 	if r.token != "" {
 		post.Header.Set("Authorization", "Bearer "+r.token)

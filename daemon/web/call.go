@@ -1,11 +1,15 @@
 package web
 
 import (
-	"bytes"
-	"encoding/json"
+	"errors"
+	"io"
+	"net"
 	"net/http"
 	"slices"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"agentmail/daemon/api"
 )
@@ -24,13 +28,14 @@ const longestWait = 30 * time.Second
 // postCall is the socket's protocol, for our own commands on another machine.
 // They count as being from afar even on loopback, which may be a tunnel's end.
 func (s *Server) postCall(w http.ResponseWriter, r *request) error {
-	body, err := r.body()
-	if err != nil {
-		return err
+	req, err := api.ReadRequest(transform.NewReader(r.Body, unicode.BOMOverride(transform.Nop)))
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(over.Limit)
 	}
-	var req api.Request
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	if decoder.DisallowUnknownFields(); decoder.Decode(&req) != nil {
+	if _, broken := errors.AsType[net.Error](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {
+		return api.Errorf(api.InvalidArgument, "the request was cut short (%v); send it again", err)
+	}
+	if err != nil {
 		return api.Errorf(api.VersionSkew, "the daemon does not understand this request; run the same version of agent-mail on both machines")
 	}
 	daemonsOwn := []string{

@@ -18,8 +18,8 @@ type mcpProcess struct {
 	calls int
 }
 
-func (u *user) startMCP() (*mcpProcess, error) {
-	p := &mcpProcess{Cmd: u.Command(u.t.Context(), u.cwd, binary, "mcp")}
+func (u *user) startMCP(flags ...string) (*mcpProcess, error) {
+	p := &mcpProcess{Cmd: u.Command(u.t.Context(), u.cwd, binary, append([]string{"mcp"}, flags...)...)}
 	out, err := p.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -42,9 +42,9 @@ func (u *user) startMCP() (*mcpProcess, error) {
 }
 
 // mcpProcess starts a server that ends with the test at the latest.
-func (u *user) mcpProcess() *mcpProcess {
+func (u *user) mcpProcess(flags ...string) *mcpProcess {
 	u.t.Helper()
-	p, err := u.startMCP()
+	p, err := u.startMCP(flags...)
 	check(u.t, err)
 	u.t.Cleanup(p.kill)
 	return p

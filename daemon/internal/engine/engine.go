@@ -76,7 +76,7 @@ func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 	if !ok || req.Revision > api.Revision {
 		return nil, api.Errorf(api.VersionSkew, "this version of agent-mail is too old for the request %q; run 'agent-mail restart'", req.Op)
 	}
-	run, err := op.bind(req.Args)
+	run, err := op.bind(req)
 	if err != nil {
 		return nil, err
 	}

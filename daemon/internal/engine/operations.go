@@ -100,7 +100,7 @@ type operation struct {
 	name     string
 	mutation bool
 	traits   trait
-	bind     func(args json.RawMessage) (boundOperation, error)
+	bind     func(api.Request) (boundOperation, error)
 }
 
 // A boundOperation has its arguments, and may be run more than once.
@@ -131,9 +131,12 @@ func (op operation) with(traits trait) operation {
 }
 
 func handle[Req, Res any](op api.Op[Req, Res], implementation func(*roster.Call, Req) (Res, error)) operation {
-	return operation{name: op.Name, mutation: op.Mutation, bind: func(args json.RawMessage) (boundOperation, error) {
+	return operation{name: op.Name, mutation: op.Mutation, bind: func(request api.Request) (boundOperation, error) {
 		var req Req
-		if err := decodeStrictly(args, &req); err != nil {
+		if err := decodeStrictly(request.Args, &req); err != nil {
+			return nil, err
+		}
+		if err := request.Attach(&req); err != nil {
 			return nil, err
 		}
 		return func(c *roster.Call) (any, error) {
