@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 )
 
@@ -18,7 +17,7 @@ type conn struct {
 	db         *sql.DB
 	sql        *sql.Conn
 	path       string
-	file       fs.FileInfo
+	files      *files // as they were when last inspected
 	statements map[string]*sql.Stmt
 	// closing are the statements that the open transaction has put off until its end.
 	closing []string
@@ -33,22 +32,43 @@ const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_s
 	"&_pragma=journal_size_limit(16777216)&_pragma=wal_autocheckpoint(4000)&_pragma=fullfsync(1)"
 
 func connect(path string) (*conn, error) {
-	file, err := os.Stat(path)
+	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		file, err = create(path)
+		err = create(path)
 	}
 	if err != nil {
 		return nil, fault{err}
 	}
-	c, err := dial(path)
+	f, suspect, err := hold(path)
 	if err != nil {
 		return nil, err
 	}
-	if c.file, err = file, c.migrate(path); err != nil {
+	c, err := dial(path)
+	if err != nil {
+		f.release()
+		return nil, err
+	}
+	c.files = f
+	if err := c.start(suspect); err != nil {
 		_ = c.close() // the first failure is the one to report
 		return nil, err
 	}
 	return c, nil
+}
+
+// start readies a new connection for its first transaction.
+func (c *conn) start(suspect bool) error {
+	if err := c.migrate(c.path); err != nil {
+		return err
+	}
+	now := filesAt(c.path)
+	if !os.SameFile(c.files.db, now.db) || c.journalIsCut() {
+		return fault{errHeld}
+	}
+	if c.files.update(now); suspect {
+		return c.checkLength(now.db.Size())
+	}
+	return nil
 }
 
 // dial opens a file as it is, whatever its format.
@@ -70,36 +90,32 @@ func uriOf(path, query string) string {
 }
 
 // create makes an empty private file, whose mode SQLite copies to its journal.
-func create(path string) (fs.FileInfo, error) {
+func create(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+		return err
 	}
 	// A deleted database may have left its journal, which other processes still
 	// hold and SQLite would trust. The lock keeps us from removing a new one.
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	if unix.Flock(int(dir.Fd()), unix.LOCK_EX) == nil {
+	inDirectory(filepath.Dir(path), func() {
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 			_, _ = os.Remove(path+"-wal"), os.Remove(path+"-shm") // usually there are none
 		}
-	}
+	})
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err == nil {
-		err = f.Close()
+	if errors.Is(err, fs.ErrExist) {
+		return nil
 	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return os.Stat(path)
+	return f.Close()
 }
 
 func (c *conn) close() error {
 	for _, statement := range c.statements {
 		_ = statement.Close() // closing the connection reports anything that matters
 	}
+	defer c.files.release()
 	return errors.Join(c.sql.Close(), c.db.Close())
 }
 

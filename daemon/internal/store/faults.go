@@ -43,12 +43,20 @@ func resultCode(err error) int {
 }
 
 func isBusy(err error) bool {
-	return resultCode(err) == sqlite3.SQLITE_BUSY || resultCode(err) == sqlite3.SQLITE_PROTOCOL
+	return resultCode(err) == sqlite3.SQLITE_BUSY || resultCode(err) == sqlite3.SQLITE_PROTOCOL || errors.Is(err, errHeld)
+}
+
+func isCorrupt(err error) bool {
+	return resultCode(err) == sqlite3.SQLITE_CORRUPT || resultCode(err) == sqlite3.SQLITE_NOTADB
 }
 
 func isReadOnly(err error) bool { return resultCode(err) == sqlite3.SQLITE_READONLY }
 
 const damageAdvice = "it is damaged and has been left as it is; 'agent-mail restore FILE' brings back a backup, and 'agent-mail reset' starts afresh, and both keep this file"
+
+func errCutShort(path string) error {
+	return api.Errorf(api.StoreUnavailable, "cannot use the store %s (its file was cut short); %s", path, damageAdvice)
+}
 
 // IsDamage reports whether an error that has been explained is of a file that SQLite cannot read.
 func IsDamage(err error) bool { return err != nil && strings.HasSuffix(err.Error(), damageAdvice) }
@@ -59,12 +67,14 @@ func (s *Store) explain(err error) error {
 		return err
 	}
 	advice := "check that its directory is writable and its disk has room"
-	switch resultCode(err) {
-	case sqlite3.SQLITE_BUSY:
+	switch code := resultCode(err); {
+	case errors.Is(err, errHeld):
+		advice = "end that process, or try 'agent-mail restart'"
+	case code == sqlite3.SQLITE_BUSY:
 		advice = "another process has held its lock too long; try 'agent-mail restart'"
-	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+	case isCorrupt(err):
 		advice = damageAdvice
-	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT:
+	case code == sqlite3.SQLITE_ERROR || code == sqlite3.SQLITE_CONSTRAINT:
 		return api.Errorf(api.Internal, "a query on %s failed and nothing was changed: %v", s.path, err)
 	}
 	return api.Errorf(api.StoreUnavailable, "cannot use the store %s (%v); %s", s.path, err, advice)

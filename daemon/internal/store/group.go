@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"agentmail/daemon/api"
 )
 
 // A group is one SQLite transaction that several writers of this process share,
@@ -77,7 +79,7 @@ func (s *Store) join(ctx context.Context, m mode, fn func(*Tx) error) (g *group,
 
 // lead begins a group with fn. If that fails or panics, there is no group.
 func (s *Store) lead(m mode, fn func(*Tx) error) (err error) {
-	c, err := s.take()
+	c, err := s.take(m)
 	if err != nil {
 		return err
 	}
@@ -118,7 +120,16 @@ func (s *Store) follow(fn func(*Tx) error) (err error) {
 	})
 }
 
-func (s *Store) commit() { s.end(catch(func() error { s.group.conn.commit(); return nil })) }
+func (s *Store) commit() {
+	g := s.group
+	err := catch(func() error { g.conn.commit(); return nil })
+	// The files may have gone while the transaction ran.
+	if err == nil && g.mode == durable && g.conn.inspect() != nil {
+		err = api.Errorf(api.StoreUnavailable,
+			"the files of the store %s changed as it was written, so this may or may not have been done; run 'agent-mail doctor'", s.path)
+	}
+	s.end(err)
+}
 
 // end closes the open group, rolling it back if it has failed.
 func (s *Store) end(err error) {

@@ -15,6 +15,9 @@ const Version = 2
 // applicationID marks a file as ours, since any program may set user_version.
 const applicationID = 0x416d4d6c
 
+// cutShort takes the place of the version in a store that has lost the end of its file.
+const cutShort = 1<<31 - 1
+
 //go:embed migrations/*.sql
 var migrations embed.FS
 
@@ -29,6 +32,8 @@ func version(tx *Tx) int { return Value[int](tx, "PRAGMA user_version") }
 // checkVersion stops a process that another has overtaken with a migration.
 func checkVersion(tx *Tx, path string) error {
 	switch found := version(tx); {
+	case found == cutShort:
+		return errCutShort(path)
 	case found > latest:
 		return api.Errorf(api.StoreTooNew,
 			"%s is from a newer agent-mail (format %d, this one knows %d) and was left untouched; "+

@@ -112,9 +112,9 @@ func (s *Store) Replace(ctx context.Context, with *Store, label string) (kept Ke
 	if err = errors.Join(err, with.View(ctx, func(*Tx) error { return nil })); err != nil {
 		return kept, err
 	}
-	c, err := connect(s.path)
+	c, err := s.borrow(ctx)
 	if err != nil {
-		return kept, s.explain(err)
+		return kept, err
 	}
 	err = catch(func() error {
 		c.setSync(durable)

@@ -13,9 +13,9 @@ func (s *Store) Shrink(ctx context.Context) error {
 			return err
 		}
 	}
-	c, err := s.take()
+	c, err := s.borrow(ctx)
 	if err != nil {
-		return s.explain(err)
+		return err
 	}
 	defer s.give(c)
 	return s.explain(catch(func() error { c.execOnce(shrinkJournal); return nil }))

@@ -2,13 +2,12 @@
 // of processes may share. It imports only daemon/api.
 //
 // When [Store.Update] returns nil, the change is on disk. Every transaction
-// first checks that the file and its schema are still the ones it opened.
+// first checks that the files and their schema are still the ones it opened.
 package store
 
 import (
 	"context"
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -31,8 +30,9 @@ type Store struct {
 	reading, queue, writing chan struct{}
 	group                   *group
 
-	mu   sync.Mutex
-	idle []*conn
+	mu         sync.Mutex
+	idle       []*conn
+	patrolling bool
 }
 
 // New returns the store at path. Its transactions take their time from now.
@@ -46,6 +46,7 @@ func (s *Store) Close() error {
 	defer s.mu.Unlock()
 	var errs []error
 	for _, c := range s.idle {
+		_ = c.inspect() // for what it saves, and what it marks
 		errs = append(errs, c.close())
 	}
 	s.idle = nil
@@ -99,7 +100,7 @@ func (s *Store) read(ctx context.Context, fn func(*Tx) error) error {
 	}
 	defer func() { <-s.reading }()
 	return whileBusy(ctx, func() error {
-		c, err := s.take()
+		c, err := s.take(readOnly)
 		if err != nil {
 			return err
 		}
@@ -146,20 +147,40 @@ func (s *Store) enter(tx *Tx, fn func(*Tx) error) error {
 
 func (s *Store) time() api.Time { return api.At(s.now()) }
 
-// take returns a connection to the file that is at the path now.
-func (s *Store) take() (*conn, error) {
-	current, _ := os.Stat(s.path)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.idle) > 0 {
-		c := s.idle[len(s.idle)-1]
-		s.idle = s.idle[:len(s.idle)-1]
-		if os.SameFile(c.file, current) {
+// take returns a connection to the files that are at the path now.
+func (s *Store) take(m mode) (*conn, error) {
+	for c := s.takeIdle(); c != nil; c = s.takeIdle() {
+		// A journal with no name still reads true.
+		if m == readOnly && untouched(c.files.db, stat(s.path)) {
 			return c, nil
 		}
-		_ = c.close() // its file was deleted or replaced
+		err := c.inspect()
+		if err == nil && !c.broken {
+			return c, nil
+		}
+		broken := c.broken
+		if s.give(c); !broken {
+			return nil, err
+		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return connect(s.path)
+}
+
+func (s *Store) takeIdle() (c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.idle) - 1; last >= 0 {
+		c, s.idle = s.idle[last], s.idle[:last]
+	}
+	return c
+}
+
+// borrow is take for work that is not a transaction, and so is not tried again as a whole.
+func (s *Store) borrow(ctx context.Context) (c *conn, err error) {
+	err = whileBusy(ctx, func() error { c, err = s.take(durable); return err })
+	return c, s.explain(err)
 }
 
 func (s *Store) give(c *conn) {
@@ -170,4 +191,8 @@ func (s *Store) give(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle = append(s.idle, c)
+	if !s.patrolling {
+		s.patrolling = true
+		time.AfterFunc(patrolEvery, s.patrol)
+	}
 }

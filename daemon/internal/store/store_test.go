@@ -180,6 +180,38 @@ func TestDeletedFileIsNoticed(t *testing.T) {
 	}
 }
 
+func TestAWriteIsAcknowledgedOnlyIfItOutlastsWhatHappenedDuringIt(t *testing.T) {
+	for suffix, want := range map[string]int{"-wal": 2, "-shm": 2, "": 0} {
+		t.Run("without mail.db"+suffix, func(t *testing.T) {
+			path := newPath(t)
+			s := open(t, path)
+			check(t, write(s))
+			err := s.Update(t.Context(), func(tx *store.Tx) error { return errors.Join(emit(tx), os.Remove(path+suffix)) })
+			if (err == nil) != (want > 0) {
+				t.Errorf("the write was answered %v", err)
+			}
+			anotherProcess(t, path)()
+			wantWrites(t, s, want+1)
+		})
+	}
+}
+
+func TestAFileThatAnotherConnectionShrinksIsNotDamaged(t *testing.T) {
+	path := newPath(t)
+	bystander, s := open(t, path), open(t, path)
+	run := func(statement string) {
+		check(t, s.Update(t.Context(), func(tx *store.Tx) error { tx.Exec(statement); return nil }))
+	}
+	const zeros = "INSERT INTO blobs VALUES ('a', zeroblob(1000000))"
+	run(zeros)
+	check(t, errors.Join(s.Shrink(t.Context()), write(bystander)))
+	run("DELETE FROM blobs")
+	check(t, s.Shrink(t.Context()))
+	run(zeros)
+	check(t, write(bystander))
+	wantWrites(t, bystander, 2)
+}
+
 // anotherProcess returns a function that writes from a process of its own,
 // since SQLite's file locks do not count within one.
 func anotherProcess(t *testing.T, path string) func() {
