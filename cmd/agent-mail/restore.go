@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,14 +12,17 @@ import (
 	"agentmail/daemon/data"
 )
 
-func describeKept(kept data.Kept) string {
+func describeKept(kept data.Kept) (text string) {
 	switch {
 	case kept.Damaged != "":
-		return "\nthe store could not be read, and is kept as " + render.Line(kept.Damaged)
+		text = "\nthe store could not be read, and is kept as " + render.Line(kept.Damaged)
 	case kept.Backup != nil:
-		return "\nthe state from before is saved as " + describeBackup(*kept.Backup)
+		text = "\nthe state from before is saved as " + describeBackup(*kept.Backup)
 	}
-	return ""
+	if len(kept.Told) > 0 {
+		text += "\ntold of the claims and mail that this changes: " + render.Line(strings.Join(kept.Told, ", "))
+	}
+	return text
 }
 
 func (a *app) restoreCommand() *cobra.Command {

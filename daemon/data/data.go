@@ -1,7 +1,7 @@
 // Package data looks after a store as a whole: backups, restores, checks, repairs
 // and pruning. These take too long for the socket, and must work when the daemon
 // cannot, so they run in the caller's process, beside any others on the file.
-// It imports the store, upkeep and the leaves.
+// It imports the store, succession, upkeep and the leaves.
 package data
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
+	"agentmail/daemon/internal/succession"
 	"agentmail/daemon/internal/upkeep"
 )
 
@@ -82,6 +83,10 @@ func (s *Store) staged(fn func(*store.Store) error) error {
 	return errors.Join(fn(staging), staging.Close(), os.RemoveAll(scratch))
 }
 
+func bequest(event string) store.Bequest {
+	return func(old, successor *store.Tx) []string { return succession.Hand(old, successor, event) }
+}
+
 // Restore checks a backup and, if proceed then agrees, saves the present state and replaces it.
 func (s *Store) Restore(ctx context.Context, file string, proceed func(Backup) (bool, error)) (kept Kept, err error) {
 	err = s.staged(func(staging *store.Store) error {
@@ -92,7 +97,7 @@ func (s *Store) Restore(ctx context.Context, file string, proceed func(Backup) (
 		if agreed, err := proceed(b); err != nil || !agreed {
 			return err
 		}
-		kept, err = s.store.Replace(ctx, staging, "before restore")
+		kept, err = s.store.Replace(ctx, staging, "before restore", bequest("put back as a backup had it"))
 		return err
 	})
 	return kept, err
@@ -105,7 +110,7 @@ func (s *Store) Reset(ctx context.Context, backUp bool) (kept Kept, err error) {
 		label = "before reset"
 	}
 	err = s.staged(func(empty *store.Store) (err error) {
-		kept, err = s.store.Replace(ctx, empty, label)
+		kept, err = s.store.Replace(ctx, empty, label, bequest("reset"))
 		return err
 	})
 	return kept, err

@@ -98,12 +98,18 @@ type Kept struct {
 	Backup *Backup `json:"backup,omitzero"`
 	// Damaged is the old file itself, if it could not be read.
 	Damaged string `json:"damaged,omitzero"`
+	// Told names the agents that were sent a notice of what changed for them.
+	Told []string `json:"told,omitzero"`
 }
+
+// A Bequest adds to a store's successor what it should have from the old one, and returns
+// whom it has told. It may only read the old, which is nil if it cannot be read.
+type Bequest func(old, successor *Tx) (told []string)
 
 // Replace gives the store the content of another, in one transaction on the same
 // file, so that every process sees either all of the old or all of the new. With a
 // label, it first backs up the old, under the same lock: no send falls between the two.
-func (s *Store) Replace(ctx context.Context, with *Store, label string) (kept Kept, err error) {
+func (s *Store) Replace(ctx context.Context, with *Store, label string, bequest Bequest) (kept Kept, err error) {
 	err = s.View(ctx, func(tx *Tx) error { Value[int](tx, "SELECT count(*) FROM sqlite_schema"); return nil })
 	if IsDamage(err) {
 		kept.Damaged, err = s.setAside()
@@ -128,6 +134,9 @@ func (s *Store) Replace(ctx context.Context, with *Store, label string) (kept Ke
 			}
 			if err = errors.Join(err, ctx.Err()); err == nil {
 				err = s.handOver(ctx, with)
+			}
+			if err == nil {
+				kept.Told, err = s.bequeath(ctx, with, bequest)
 			}
 			if err != nil {
 				_ = copying.Finish() // this rolls back
@@ -168,6 +177,18 @@ func (s *Store) handOver(ctx context.Context, successor *Store) error {
 		tx.Exec("INSERT INTO cursors SELECT value, ? FROM json_each(nullif(?, ''))", tx.LastEmitted()-1, plugins)
 		return nil
 	})
+}
+
+func (s *Store) bequeath(ctx context.Context, successor *Store, bequest Bequest) (told []string, err error) {
+	from := func(old *Tx) error {
+		return successor.Update(ctx, func(tx *Tx) error { told = bequest(old, tx); return nil })
+	}
+	// A restore is the cure for a damaged store, so it does not depend on reading one.
+	if s.read(ctx, from) == nil {
+		return told, nil
+	}
+	err = from(nil)
+	return told, err
 }
 
 // setAside moves a database that cannot be read, with its journal, in among the backups.

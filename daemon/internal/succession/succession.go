@@ -1,0 +1,87 @@
+// Package succession looks after the agents that are at work when a restore or a
+// reset replaces the store. It imports claims, and what claims imports.
+//
+// Mail and claims go back, since that is what was asked for, and may be the very
+// thing to undo. Sessions cannot: they keep their agents, and are told what changed.
+package succession
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"agentmail/configs"
+	"agentmail/daemon/api"
+	"agentmail/daemon/internal/mail"
+	"agentmail/daemon/internal/roster"
+	"agentmail/daemon/internal/store"
+	"agentmail/daemon/local"
+)
+
+// A succession is the passing from one store to the next. Agents' ids are the old store's unless said otherwise.
+type succession struct {
+	old, next *roster.Call
+	// heirs has the id in the next store of each agent that is there, and elders is the reverse.
+	heirs, elders map[int64]int64
+	// news has the sentences for each agent.
+	news map[int64][]string
+}
+
+func callIn(tx *store.Tx) *roster.Call {
+	return &roster.Call{Tx: tx, Settings: new(configs.Defaults()), Keeper: roster.Keepers{}, World: roster.World{
+		Check:   func(p api.Process) local.Liveness { return local.Check(local.Process(p)) },
+		Profile: func(string, string) (api.Profile, bool) { return api.Profile{}, false },
+	}}
+}
+
+// Hand prepares next to replace old, which it only reads, and returns the names of the agents that it has told.
+// The event is what happened, such as "reset". If old cannot be read, it is nil.
+func Hand(old, next *store.Tx, event string) (told []string) {
+	s := &succession{next: callIn(next), heirs: map[int64]int64{}, elders: map[int64]int64{}, news: map[int64][]string{}}
+	tell := func(a *roster.Agent, news string) {
+		mail.Notify(s.next, a, a.Project, fmt.Sprintf("The mail store was %s. You are %q. %s", event, a.Name, news), false)
+		told = append(told, a.Name)
+	}
+	// A store with no agent and no past may have been made afresh, after its file was deleted or set aside.
+	if old == nil || store.Value[int](old, "SELECT count(*) FROM agents WHERE project_id IS NOT NULL") == 0 &&
+		store.Value[bool](old, "SELECT replaced_at = 0 FROM upkeep") {
+		for _, a := range running(s.next) {
+			tell(a, "Your newer claims and mail may be gone, and older ones back. Check your claims, and send again what was not answered.")
+		}
+		return told
+	}
+
+	s.old = callIn(old)
+	s.pair()
+	for _, a := range running(s.old) {
+		s.carry(a)
+	}
+	s.compareClaims()
+	s.compareMail()
+	for _, id := range slices.Sorted(maps.Keys(s.news)) {
+		a := s.old.Agent(id)
+		if a == nil || a.Project.ID == 0 || a.IsMirror() {
+			continue
+		}
+		// One that has left and is not in the next store cannot come back as itself.
+		if s.heirs[id] == 0 && s.old.Presence(a).Here() {
+			s.carry(a)
+		}
+		if heir := s.heirs[id]; heir != 0 {
+			tell(s.next.Agent(heir), strings.Join(s.news[id], " "))
+		}
+	}
+	return told
+}
+
+// running returns this machine's agents whose session is running, each before those that it owns.
+func running(c *roster.Call) (agents []*roster.Agent) {
+	for _, id := range store.Column[int64](c.Tx, `SELECT a.id FROM agents a JOIN sessions s ON s.agent_id = coalesce(a.owner_id, a.id)
+		WHERE s.ended_at = 0 AND a.machine = '' ORDER BY a.owner_id IS NOT NULL, a.id`) {
+		if a := c.Agent(id); c.Liveness(a) == local.Alive || c.Presence(a).Here() {
+			agents = append(agents, a)
+		}
+	}
+	return agents
+}
