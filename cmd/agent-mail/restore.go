@@ -79,7 +79,7 @@ func (a *app) resetCommand() *cobra.Command {
 	var yes, noBackup bool
 	cmd := &cobra.Command{
 		Use: "reset", Short: "Delete all mail, agents and claims, after a backup",
-		Long:    "Empty the store. The settings, the token, earlier backups and the git archive stay.",
+		Long:    "Empty the store. Agents at work keep their names, and are told what they lost. The settings, the token, backups and the git archive stay.",
 		Example: "  agent-mail reset", Args: noArguments,
 		RunE: onStore(func(cmd *cobra.Command, store *data.Store, _ []string) error {
 			if err := a.agree(cmd.Context(), yes, "Delete all mail, agents and claims?"); err != nil {
