@@ -39,6 +39,7 @@ func (s *succession) compareClaims() {
 			kept[k] = true
 		} else {
 			lost.add(owner, k.Title)
+			s.losers[owner] = true
 		}
 	}
 	for _, k := range after {
@@ -84,6 +85,7 @@ func (s *succession) compareMail() {
 			continue
 		}
 		sent.add(k.sender, strconv.FormatInt(k.message, 10))
+		s.losers[k.sender] = true
 		if !k.seen {
 			missed.add(k.recipient, fmt.Sprint(k.message, s.from(k.sender)))
 		}

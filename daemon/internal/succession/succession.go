@@ -26,6 +26,8 @@ type succession struct {
 	heirs, elders map[int64]int64
 	// news has the sentences for each agent.
 	news map[int64][]string
+	// losers are the agents that lose a claim, or mail that they sent.
+	losers map[int64]bool
 }
 
 func callIn(tx *store.Tx) *roster.Call {
@@ -38,7 +40,9 @@ func callIn(tx *store.Tx) *roster.Call {
 // Hand prepares next to replace old, which it only reads, and returns the names of the agents that it has told.
 // The event is what happened, such as "reset". If old cannot be read, it is nil.
 func Hand(old, next *store.Tx, event string) (told []string) {
-	s := &succession{next: callIn(next), heirs: map[int64]int64{}, elders: map[int64]int64{}, news: map[int64][]string{}}
+	s := &succession{
+		next: callIn(next), heirs: map[int64]int64{}, elders: map[int64]int64{}, news: map[int64][]string{}, losers: map[int64]bool{},
+	}
 	tell := func(a *roster.Agent, news string) {
 		mail.Notify(s.next, a, a.Project, fmt.Sprintf("The mail store was %s. You are %q. %s", event, a.Name, news), false)
 		told = append(told, a.Name)
@@ -64,8 +68,8 @@ func Hand(old, next *store.Tx, event string) (told []string) {
 		if a == nil || a.Project.ID == 0 || a.IsMirror() {
 			continue
 		}
-		// One that has left and is not in the next store cannot come back as itself.
-		if s.heirs[id] == 0 && s.old.Presence(a).Here() {
+		// With no running session, an agent is kept only to hear of what it still counts on.
+		if s.heirs[id] == 0 && s.losers[id] && s.old.Presence(a).Here() {
 			s.carry(a)
 		}
 		if heir := s.heirs[id]; heir != 0 {
