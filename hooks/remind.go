@@ -60,12 +60,18 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 		return Answer{}, nil
 	}
 	host := integrations.HookHost(harness)
+	if reader, ok := harness.(integrations.HostReader); ok {
+		event = reader.ReadHost(event, integrations.RunningHost(host))
+	}
 	session := integrations.SessionIn(harness, host, event.SessionID)
 	advice := harness.Traits().IdleAdvice
 	if waker, ok := harness.(integrations.Waker); ok && h.Remote {
 		advice = "Mail cannot wake you; if you expect an answer, call wait_for_mail."
 	} else if ok {
 		session.WakeAddress = waker.WakeAddress(integrations.WakeSite{Event: event, Host: host, Bells: h.Bells})
+	}
+	if event.Unattended {
+		advice = "" // a wait in the background would keep a one-shot run going
 	}
 	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(event.Dir), Session: session}
 	notice, err := api.Attend.Call(ctx, h.Service, caller, event.AttendRequest)

@@ -33,14 +33,16 @@ func (in Installer) Inspect(h integrations.Harness, part integrations.Part) (Sta
 			if err != nil {
 				return Missing, err
 			}
-			found, current = found || there, current && same
+			found, current = found || (there && !edits[0].Supporting), current && same
 			continue
 		}
 		c, err := openConfig(file, readJournal(in.Journal)[file.Path], edits)
 		if err != nil {
 			return Missing, fmt.Errorf("%s: %w", file.Path, err)
 		}
-		found = found || slices.ContainsFunc(edits, func(e integrations.Edit) bool { return inPart(e) && (e.Unwanted || c.has(e)) })
+		found = found || slices.ContainsFunc(edits, func(e integrations.Edit) bool {
+			return inPart(e) && !e.Supporting && (e.Unwanted || c.has(e))
+		})
 		changed, err := c.apply(edits, &Choice{Add: []integrations.Part{part}, Alone: true}, &Report{})
 		current = current && err == nil && len(changed) == 0
 	}

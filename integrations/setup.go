@@ -87,6 +87,8 @@ type Edit struct {
 	// Unwanted marks an entry that something else now supplies: a plugin, or our
 	// entry of another name. Installing its part takes it out.
 	Unwanted bool
+	// Supporting marks an entry that its part needs, but that runs no command.
+	Supporting bool
 	// Marker is set if the whole file is ours, and Value is its text. A file is
 	// taken for ours if one of its lines starts with the marker.
 	Marker string

@@ -49,8 +49,8 @@ var suite = map[string]struct {
 	"codex": {
 		hooks: map[string]api.AttendRequest{
 			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
-			"subagent": {Moment: api.Prompt, Silent: true},
-			"tool":     {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"subagent": {Moment: api.Prompt, Silent: true}, "interrupt": {Moment: api.Interrupt},
+			"tool": {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
 		},
 		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
 		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
@@ -68,6 +68,7 @@ var suite = map[string]struct {
 		hooks: map[string]api.AttendRequest{
 			"start": {Moment: api.SessionStart, Silent: true, Aside: true}, "prompt": {Moment: api.Prompt},
 			"end": {Moment: api.SessionEnd, Silent: true, Aside: true}, "stop": {Moment: api.TurnEnd, Last: true},
+			"interrupt": {Moment: api.Interrupt},
 		},
 		extension: `{"hookSpecificOutput":{"permissionDecision":"deny","permissionDecisionReason":"mail from \"a\" <b>"}}`,
 		reply:     notice,
@@ -77,7 +78,8 @@ var suite = map[string]struct {
 		hooks: map[string]api.AttendRequest{
 			"prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd}, "subagent": {Moment: api.Prompt, Silent: true},
 			"bell": {Moment: api.Bell}, "woken": {Moment: api.Prompt, Automatic: true, Woken: true},
-			"tool": {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"off-screen": {Moment: api.Screen, Unattended: true},
+			"tool":       {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
 		},
 		extension: `{"prompt":"` + integrations.WakeText + `"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,

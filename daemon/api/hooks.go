@@ -19,6 +19,10 @@ const (
 	Prompt       Moment = "prompt"
 	AfterTool    Moment = "tool"
 	TurnEnd      Moment = "turn-end"
+	// Interrupt is the end of a turn that was cut short, and so cannot be extended.
+	Interrupt Moment = "interrupt"
+	// Screen is a conversation's coming on screen, or leaving it.
+	Screen Moment = "screen"
 	// Bell is the harness's asking whether a bell that rang is a wake.
 	Bell       Moment = "bell"
 	SessionEnd Moment = "end"
@@ -44,6 +48,11 @@ type AttendRequest struct {
 	Continued bool `json:"continued,omitzero"`
 	// Last is true if no hook will run at the end of a turn that we extend.
 	Last bool `json:"last,omitzero"`
+	// Unattended is true if nobody can see the conversation, because it is a one-shot
+	// run or is off screen. Mail neither wakes it nor extends its turn. Each event says so afresh.
+	Unattended bool `json:"unattended,omitzero"`
+	// Paused is true at an [Interrupt] after which no wake can start a turn until the next prompt.
+	Paused bool `json:"paused,omitzero"`
 	// Adopt is the UID of an agent that the session has just registered, or
 	// reserved files as, over HTTP, where nothing said which session was calling.
 	Adopt string `json:"adopt,omitzero"`

@@ -77,6 +77,8 @@ const (
 	AfterItsTool Outlook = "after-tool"
 	AtTurnEnd    Outlook = "turn-end"
 	AtNextPrompt Outlook = "next-prompt"
+	// Unattended is for a one-shot run, or a conversation that is off screen.
+	Unattended Outlook = "unattended"
 	// BudgetSpent is at the next prompt, for an agent that would otherwise be woken.
 	BudgetSpent Outlook = "budget-spent"
 	// WhenItChecks is for a running session in which no hook has run.

@@ -36,6 +36,8 @@ type entry struct {
 	parent int
 	start  int64
 	zombie bool
+	// background is true if another process group has its terminal.
+	background bool
 }
 
 var (

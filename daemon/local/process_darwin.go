@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strings"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,9 +25,10 @@ func readEntry(pid int) (entry, error) {
 	}
 	const zombie = 5 // SZOMB in sys/proc.h
 	return entry{
-		parent: int(info.Eproc.Ppid),
-		start:  info.Proc.P_starttime.Nano() / 1000,
-		zombie: info.Proc.P_stat == zombie,
+		parent:     int(info.Eproc.Ppid),
+		start:      info.Proc.P_starttime.Nano() / 1000,
+		zombie:     info.Proc.P_stat == zombie,
+		background: info.Eproc.Pgid != info.Eproc.Tpgid,
 	}, nil
 }
 
@@ -54,4 +57,23 @@ func Executable(pid int) string {
 		return path
 	}
 	return ""
+}
+
+const getTerminalModes = unix.TIOCGETA
+
+// openFile returns the path of a process's open file, if it has one. It makes the
+// call behind proc_pidfdinfo, since libproc itself needs cgo.
+func openFile(pid, fd int) (string, error) {
+	// These are from sys/proc_info.h. The record is a vnode_fdinfowithpath.
+	const pidFDInfo, vnodePathInfo, recordSize, pathSize = 3, 2, 1200, 1024
+	var record [recordSize]byte
+	_, _, errno := syscall.Syscall6(syscall.SYS_PROC_INFO, pidFDInfo, uintptr(pid), vnodePathInfo, uintptr(fd),
+		uintptr(unsafe.Pointer(&record)), recordSize)
+	switch errno {
+	case 0:
+		return unix.ByteSliceToString(record[recordSize-pathSize:]), nil
+	case syscall.EBADF:
+		return "", nil // a pipe or a socket
+	}
+	return "", errno
 }

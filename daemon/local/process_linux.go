@@ -27,11 +27,11 @@ func readEntry(pid int) (entry, error) {
 	}
 	// The command name, in parentheses, may itself hold spaces and parentheses.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	const state, parent, start = 0, 1, 19
+	const state, parent, group, foreground, start = 0, 1, 2, 5, 19
 	if len(fields) <= start {
 		return entry{}, errors.New("short process record")
 	}
-	e := entry{zombie: fields[state] == "Z" || fields[state] == "X"}
+	e := entry{zombie: fields[state] == "Z" || fields[state] == "X", background: fields[group] != fields[foreground]}
 	if e.parent, err = strconv.Atoi(fields[parent]); err != nil {
 		return entry{}, err
 	}
@@ -64,4 +64,11 @@ func readSmall(path string) ([]byte, error) {
 func Executable(pid int) string {
 	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
 	return path
+}
+
+const getTerminalModes = unix.TCGETS
+
+// openFile returns the path of a process's open file, if it has one.
+func openFile(pid, fd int) (string, error) {
+	return os.Readlink("/proc/" + strconv.Itoa(pid) + "/fd/" + strconv.Itoa(fd))
 }

@@ -55,7 +55,9 @@ func inPart(entries []installer.Entry, part integrations.Part) []installer.Entry
 func (p Patient) commands(entries []installer.Entry, part integrations.Part) (commands []integrations.Command) {
 	var found []gjson.Result
 	for _, entry := range inPart(entries, part) {
-		found = append(found, entry.Found...)
+		if !entry.Supporting {
+			found = append(found, entry.Found...)
+		}
 	}
 	// A plugin supplies the entries that we would write, with the binary from PATH.
 	fromPath := p.Installation

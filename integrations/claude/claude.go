@@ -48,6 +48,12 @@ func (Harness) Decode(payload gjson.Result) integrations.Event {
 	return e
 }
 
+// ReadHost takes Claude Code's own word. Under -p and the SDKs it says that nobody attends.
+func (Harness) ReadHost(e integrations.Event, host integrations.Host) integrations.Event {
+	e.Unattended = host.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+	return e
+}
+
 func (Harness) Encode(e integrations.Event, r integrations.Reply) string {
 	if r.WakeAddress != "" {
 		return integrations.HookSpecific{Event: e.Name, Context: r.Context, Watch: []string{r.WakeAddress}}.Encode()

@@ -36,7 +36,7 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) integrations.Event {
 	e := integrations.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
-		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd,
+		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd, "Interrupt": api.Interrupt,
 	})
 	e.Silent = payload.Get("agent_id").Exists() // only a subagent would hear
 	return e
@@ -76,15 +76,20 @@ func (Harness) Setup(in integrations.Installation) integrations.Setup {
 	}
 	// Three seconds is the most that Codex allows at the end of a session.
 	remind := integrations.Handler{Command: in.HookCommand("remind", name), Timeout: 3}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt", "SessionEnd"} {
 		edits = append(edits, integrations.HookEdit(hooks, event, "", remind, integrations.RunsHook("remind", name)))
 	}
 	guard := integrations.Handler{Command: in.HookCommand("guard", name), Timeout: 5}
 	edits = append(edits, integrations.HookEdit(hooks, guardedTools.Event, guardedTools.Matcher(), guard, integrations.RunsHook("guard", name)))
+	// Nothing says that a thread has left the screen but its ending, which by default comes a minute late.
+	edits = append(edits, integrations.Edit{
+		Part: integrations.Hooks, File: config, Path: []string{"thread_unload_delay_secs"}, Value: "0", Supporting: true,
+	})
 	return integrations.Setup{
 		Signs: []string{folder}, Edits: edits,
 		Steps: map[integrations.Part]string{
-			integrations.Hooks: "trust the hooks when it asks at its next start, or with /hooks; until then it skips them silently",
+			integrations.Hooks: "trust the hooks when it asks at its next start, or with /hooks; until then it skips them silently. " +
+				"If its daemon is running, run 'codex app-server daemon restart' first",
 		},
 		AfterRemoval: map[integrations.Part]string{
 			integrations.Hooks: "it trusts hooks by position, so it may ask again about any of yours that stood after ours",

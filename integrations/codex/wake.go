@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,19 +22,17 @@ type address struct {
 	Folder  string `json:"folder"`
 	// Path finds node, if Program is the launcher that npm installs.
 	Path string `json:"path,omitzero"`
+	// Daemon is true if the thread runs in the daemon that terminals share.
+	Daemon bool `json:"daemon,omitzero"`
 }
 
 // WakeAddress waits for a prompt, because the start event comes just before
 // one: a wake between the two would queue a needless turn.
 func (Harness) WakeAddress(site integrations.WakeSite) string {
-	if site.Moment != api.Prompt || site.Silent {
+	if site.Moment != api.Prompt || site.Silent || site.Unattended {
 		return ""
 	}
-	// A one-shot run is never idle, and a message queued for it would wait for its next resume.
-	if args := local.Arguments(site.Host.PID); slices.Contains(args, "exec") || slices.Contains(args, "e") {
-		return ""
-	}
-	to := address{Program: local.Executable(site.Host.PID), Folder: configFolder(os.Getenv)}
+	to := address{Program: local.Executable(site.Host.PID), Folder: configFolder(os.Getenv), Daemon: isDaemon(local.Arguments(site.Host.PID))}
 	if _, err := os.Stat(to.Program); err != nil || !strings.HasPrefix(filepath.Base(to.Program), name) {
 		if to.Program, err = exec.LookPath(name); err != nil {
 			return ""
@@ -58,6 +55,9 @@ func (Harness) Wake(ctx context.Context, wake api.Wake) error {
 	}
 	if out, err := cmd.CombinedOutput(); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
 		return fmt.Errorf("codex queue: %w: %.500s", err, strings.TrimSpace(string(out)))
+	}
+	if to.Daemon {
+		return startPausedWake(ctx, to.Folder, wake.Session)
 	}
 	return nil
 }

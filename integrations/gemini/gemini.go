@@ -1,5 +1,5 @@
 // Package gemini holds all that is known about the Gemini CLI. It imports only
-// integrations and daemon/api.
+// integrations, daemon/api and daemon/local.
 package gemini
 
 import (

@@ -1,5 +1,5 @@
 // Package kimi holds all that is known about Kimi Code. It imports only
-// integrations and daemon/api.
+// integrations, daemon/api and daemon/local.
 package kimi
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/local"
 	"agentmail/integrations"
 )
 
@@ -31,11 +32,22 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) integrations.Event {
 	e := integrations.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd, "Stop": api.TurnEnd,
+		"Interrupt": api.Interrupt, "StopFailure": api.Interrupt,
 	})
 	// /fork starts and ends a copy while the person stays in the original.
 	e.Aside = e.Moment == api.SessionStart || e.Moment == api.SessionEnd
 	e.Silent = e.Aside
 	e.Last = e.Moment == api.TurnEnd // the hook runs once a turn, extended or not
+	return e
+}
+
+// ReadHost goes by the terminal, since Kimi erases its command line. A session
+// may start before the interface has taken the keyboard, so that event is no guide.
+func (Harness) ReadHost(e integrations.Event, host integrations.Host) integrations.Event {
+	if !e.Aside {
+		use := host.TerminalUse()
+		e.Unattended = use == local.Redirected || use == local.Printing
+	}
 	return e
 }
 
@@ -83,7 +95,7 @@ func (Harness) Setup(in integrations.Installation) integrations.Setup {
 			},
 		})
 	}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "StopFailure", "SessionEnd"} {
 		addHook(event, "", "remind")
 	}
 	addHook(guardedTools.Event, guardedTools.Matcher(), "guard")

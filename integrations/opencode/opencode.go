@@ -27,7 +27,7 @@ func (Harness) Traits() integrations.Traits {
 
 var moments = map[string]api.Moment{
 	"chat.message": api.Prompt, "tool.execute.after": api.AfterTool, "session.idle": api.TurnEnd, "bell.rang": api.Bell,
-	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd,
+	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd, "screen.changed": api.Screen,
 }
 
 func (Harness) Recognizes(payload gjson.Result) bool {
@@ -39,6 +39,7 @@ func (Harness) Decode(payload gjson.Result) integrations.Event {
 	e := integrations.DecodeCommon(payload, moments)
 	e.Automatic = e.Automatic || payload.Get("synthetic").Bool()
 	e.Silent = payload.Get("subagent").Bool()
+	e.Unattended = payload.Get("off_screen").Bool()
 	return e
 }
 

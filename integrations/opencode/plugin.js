@@ -4,12 +4,28 @@
 // does what the answer says. Every decision is the binary's.
 import { execFile } from "node:child_process";
 import { watch } from "node:fs";
+import { hostname } from "node:os";
 import { basename, dirname } from "node:path";
+import process from "node:process";
 
 const exe = "agent-mail";
 const server = "agent-mail";
 const editsOrRuns = /^(edit|write|apply_patch|bash)$/;
 const limitMs = 5000;
+const screenReport = "agent-mail.screen ";
+
+// screens holds what each interface last said that it shows. `opencode run` and
+// the SDK have none. It is kept out here because a reload makes the plugin afresh.
+const screens = new Map();
+
+// isOpen finds out an attached interface that was killed before it could say so.
+function isOpen({ machine, pid }) {
+  try {
+    return machine !== hostname() || process.kill(pid, 0);
+  } catch (error) {
+    return error.code !== "ESRCH";
+  }
+}
 
 // ask resolves to the binary's answer, and rejects if there is none to be had.
 async function ask(command, payload) {
@@ -47,9 +63,15 @@ export const AgentMail = async ({ client, directory }) => {
     return roots.get(id);
   }
 
+  async function isOnScreen(root) {
+    const showing = [...screens.values()].filter((screen) => screen.session && isOpen(screen));
+    const shown = await Promise.allSettled(showing.map((screen) => rootOf(screen.session)));
+    return shown.some(({ value }) => value === root);
+  }
+
   async function describe(event, id, fields) {
     const root = await rootOf(id);
-    return { hook_event_name: event, session_id: root, subagent: root !== id, cwd: directory, ...fields };
+    return { hook_event_name: event, session_id: root, subagent: root !== id, off_screen: !(await isOnScreen(root)), cwd: directory, ...fields };
   }
 
   // relay keeps events in order: the end of one turn must not overtake the next prompt.
@@ -69,6 +91,16 @@ export const AgentMail = async ({ client, directory }) => {
     const { agent, system, model: { variant, ...model } } = session.message;
     const parts = [{ type: "text", text: prompt, synthetic: true }];
     await client.session.promptAsync({ path: { id }, body: { agent, system, model, variant, parts } });
+  }
+
+  async function noteScreen(screen) {
+    const key = `${screen.machine} ${screen.pid}`;
+    const before = screens.get(key);
+    screens.set(key, screen);
+    for (const id of new Set([before?.session, screen.session])) {
+      const root = id && (await rootOf(id).catch(() => {})); // it may have been deleted
+      if (sessions.has(root)) await relay("screen.changed", root);
+    }
   }
 
   const onRing = guarded(async (_, file) => {
@@ -116,6 +148,9 @@ export const AgentMail = async ({ client, directory }) => {
     },
 
     async event({ event: { type, properties } }) {
+      if (type === "tui.command.execute" && properties.command.startsWith(screenReport)) {
+        return noteScreen(JSON.parse(properties.command.slice(screenReport.length)));
+      }
       const { info, sessionID: id = info?.sessionID ?? info?.id } = properties;
       const session = sessions.get(id);
       if (!session) return;

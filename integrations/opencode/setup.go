@@ -18,7 +18,13 @@ import (
 //go:embed plugin.js
 var plugin string
 
-// marker starts the plugin. It must stay the same from release to release.
+//go:embed screen.js
+var screenPlugin string
+
+// screenFile lies outside the plugins folder, all of which the server would load.
+const screenFile = "agent-mail-screen.js"
+
+// marker starts each plugin. It must stay the same from release to release.
 const marker = "// Written by agent-mail"
 
 type server struct {
@@ -37,6 +43,14 @@ func (Harness) Setup(in integrations.Installation) integrations.Setup {
 	edits = append(edits, integrations.Edit{
 		Part: integrations.Hooks, File: integrations.File{Path: filepath.Join(folder, "plugins", "agent-mail.js")}, Marker: marker,
 		Value: strings.NewReplacer(`exe = "agent-mail"`, "exe = "+integrations.JSON(in.Exe), `server = "agent-mail"`, "server = "+integrations.JSON(in.Server())).Replace(plugin),
+	}, integrations.Edit{
+		Part: integrations.Hooks, File: integrations.File{Path: filepath.Join(folder, screenFile)}, Marker: marker,
+		Value: screenPlugin, Supporting: true,
+	}, integrations.Edit{
+		// OpenCode merges this with tui.json, and moves older settings there only if that does not exist.
+		Part: integrations.Hooks, File: integrations.File{Path: filepath.Join(folder, "tui.jsonc")}, Path: []string{"plugin"}, InList: true,
+		Value: integrations.JSON("./" + screenFile), Supporting: true,
+		Ours: func(entry gjson.Result) bool { return entry.Str == "./"+screenFile },
 	})
 	return integrations.Setup{
 		Signs: []string{folder}, Edits: edits,

@@ -24,7 +24,8 @@ func TestHarnessGuard(t *testing.T) {
 			ana.writes("PEER-FILE")
 
 			write, sweep := rig.WriteFile(home.Path("project/held.txt"), "mine\n"), rig.Shell("git add -A")
-			requests := home.Session(harness).Prompt("work",
+			session := home.Session(harness)
+			requests := session.Prompt("work",
 				write,
 				rig.Then(func(r rig.Request) rig.Step {
 					wantIn(t, lastResult(r), "agent-mail: Edit denied.", "held.txt", "is claimed by", "alice", "send_mail")
@@ -43,6 +44,9 @@ func TestHarnessGuard(t *testing.T) {
 			wantSame(t, "the released file", installRead(u, "project/held.txt"), "mine\n")
 			wantIn(t, u.exec("", "git", "ls-files").out, "held.txt")
 			wantSame(t, "the shared file", installRead(u, "project/shared.txt"), "ours\n")
+			if harness == rig.Kimi {
+				requests = session.Prompt("go on") // it hears nothing in a turn, and a one-shot run is not extended
+			}
 			wantIn(t, guardHeard(last(requests)), "Warning about your edit", "is under a shared claim by")
 			wantNotIn(t, guardHeard(last(requests)), "PEER-REASON")
 		})

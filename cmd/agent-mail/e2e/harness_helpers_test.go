@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"agentmail/cmd/internal/rig"
+	"agentmail/daemon/api"
 )
 
 var supported = []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini, rig.Kimi}
@@ -47,4 +48,21 @@ func introduced(t *testing.T, r rig.Request) string {
 		t.Fatalf("the model was told its name %d times:\n%s", len(found), tail(r.Context))
 	}
 	return found[0][1]
+}
+
+// wantNoExtension sends urgent mail during the last model call of a one-shot run.
+func wantNoExtension(t *testing.T, harness *rig.Harness, prompt func(*rig.Session, string, ...rig.Step) []rig.Request) {
+	t.Helper()
+	home, u := installed(t, harness)
+	u.run("agents", "register", "--id", "alice")
+	sending := make(chan result, 1)
+	requests := prompt(home.Session(harness), "work", rig.Then(func(rig.Request) rig.Step {
+		sending <- u.try("send", "--as", "alice", "--importance", "urgent", "--json", "PEER-BODY")
+		return rig.Say("the answer")
+	}))
+	wantSame(t, "the number of requests", len(requests), 1)
+	var sent api.Sent
+	check(t, json.Unmarshal([]byte((<-sending).out), &sent))
+	wantSame(t, "the outlook", sent.Recipients[0].Outlook, api.Unattended)
+	wantIn(t, u.run("inbox", "--as", sent.Recipients[0].Name), "PEER-BODY")
 }

@@ -94,9 +94,9 @@ func TestHarnessForwardsTheStoreLocation(t *testing.T) {
 	}
 }
 
-// Kimi has no hook that speaks after a tool call, so it hears at the turn's end.
+// Kimi has no hook that speaks after a tool call.
 func TestHarnessA2MailReachesATurnInProgress(t *testing.T) {
-	for _, harness := range supported {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installed(t, harness)
 			u.run("agents", "register", "--id", "alice")
@@ -112,22 +112,23 @@ func TestHarnessA2MailReachesATurnInProgress(t *testing.T) {
 				rig.Shell("echo one"),
 				sending("PEER-FIRST", rig.Shell("echo two")),
 				tool("check_inbox", `{"mark_read":true}`),
-				sending("PEER-SECOND", rig.Say("finished")),
-				// The turn is extended. The model ignores the notice, and is let go.
-				rig.Say("finished again"))
-			if len(requests) != 5 {
-				t.Fatalf("want five requests, the last for the one extension; got %d", len(requests))
-			}
+				rig.Say("finished"))
+			wantSame(t, "the number of requests", len(requests), 4)
 			heard := func(i int) int {
 				return strings.Count(requests[i].Raw, notice) - strings.Count(requests[i-1].Raw, notice)
 			}
-			if midTurn := harness != rig.Kimi; heard(1) != 0 || (heard(2) == 1) != midTurn || heard(3) != 0 || heard(4) != 1 {
-				t.Fatalf("new notices in each request after the first: %d, %d, %d, %d", heard(1), heard(2), heard(3), heard(4))
+			if heard(1) != 0 || heard(2) != 1 || heard(3) != 0 {
+				t.Fatalf("new notices in each request after the first: %d, %d, %d", heard(1), heard(2), heard(3))
 			}
 			wantNotIn(t, requests[2].Raw, "PEER-")
 			wantIn(t, lastResult(requests[3]), "PEER-FIRST")
-			wantNotIn(t, requests[4].Context, "PEER-")
-			wantNotIn(t, requests[4].Raw, "PEER-SECOND")
+			wantNotIn(t, requests[3].Context, "PEER-")
 		})
+	}
+}
+
+func TestHarnessOneShotRunEndsWithItsOwnAnswer(t *testing.T) {
+	for _, harness := range rig.All {
+		t.Run(harness.Name, func(t *testing.T) { wantNoExtension(t, harness, (*rig.Session).Prompt) })
 	}
 }

@@ -94,7 +94,8 @@ func installSamples() installTree {
 		".kimi-code/mcp.json":   "{\n" + servers + "\n}\n",
 		".kimi-code/config.toml": "default_model = \"big\"\n\n[[hooks]]\nevent = \"SessionStart\"\ncommand = \"greet\"\n\n" +
 			"[providers.local]\n  type = \"openai\"\n",
-		".kimi-code/tui.toml": "theme = \"dark\"\n\n[status_line]\ncommand = \"echo mine\"\n",
+		".kimi-code/tui.toml":        "theme = \"dark\"\n\n[status_line]\ncommand = \"echo mine\"\n",
+		".config/opencode/tui.jsonc": "{\n  // mine\n  \"plugin\": [\"./clock.js\"]\n}\n",
 		".config/opencode/opencode.json": `{
   "$schema": "https://opencode.ai/config.json",
   "mcp": {

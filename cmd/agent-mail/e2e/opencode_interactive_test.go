@@ -14,12 +14,6 @@ import (
 	"agentmail/integrations"
 )
 
-// openCodeRests waits until the agent's turn is over, as far as we know.
-func openCodeRests(u *user) {
-	u.t.Helper()
-	eventually(u.t, "the turn has ended", func() bool { return onlySession(u).Presence.State != api.Busy })
-}
-
 func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
 	home, u := installed(t, rig.OpenCode)
 	u.run("agents", "register", "--id", "alice")
@@ -39,7 +33,7 @@ func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
 	terminal.Script(rig.Say("first answer"), tool("check_inbox", `{}`), rig.Say("mail handled"))
 	terminal.Submit("first prompt")
 	terminal.WaitScreen("first answer")
-	openCodeRests(u)
+	rests(u)
 	terminal.Type("half a thought")
 
 	u.run("send", "--as", "alice", "--to", onlySession(u).Name, "PEER-BODY")
@@ -51,7 +45,7 @@ func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
 	read := terminal.WaitRequest(func(r rig.Request) bool { return strings.Contains(lastResult(r), "PEER-BODY") })
 	wantNotIn(t, read.Context, "PEER-")
 	terminal.WaitScreen("mail handled")
-	openCodeRests(u)
+	rests(u)
 
 	terminal.Press("Enter")
 	typed := terminal.WaitRequest(says("half a thought"))
@@ -78,7 +72,7 @@ func TestInteractiveOpenCodeContinuesOnceForPendingMail(t *testing.T) {
 	continued := terminal.WaitRequest(says(integrations.WakeText))
 	wantIn(t, continued.Context, `1 unread message from "alice"`)
 	terminal.WaitScreen("second answer")
-	openCodeRests(u)
+	rests(u)
 
 	terminal.Submit("second prompt")
 	next := terminal.WaitRequest(says("second prompt"))
@@ -92,7 +86,7 @@ func TestInteractiveOpenCodeDeletedSessionEndsWhileItsHostRuns(t *testing.T) {
 	terminal.Script(rig.Say("first answer"))
 	terminal.Submit("first prompt")
 	terminal.WaitScreen("first answer")
-	openCodeRests(u)
+	rests(u)
 	first := onlySession(u)
 
 	terminal.Submit("/sessions")

@@ -24,17 +24,35 @@ type Terminal struct {
 // one Codex terminal, and any number of the others.
 func (h *Home) Open(harness *Harness) *Terminal {
 	h.t.Helper()
-	t := &Terminal{home: h}
+	var m *model
 	if harness.openModel != nil {
-		t.model = harness.openModel(h)
+		m = harness.openModel(h)
 	} else {
-		t.model = newModel(h.t, harness)
+		m = newModel(h.t, harness)
 	}
+	t := h.inTerminal(m, harness.interactive)
+	t.WaitScreen(harness.ready)
+	return t
+}
+
+// PromptInTerminal is [Session.Prompt] as a person would run it, with nothing
+// redirected. It returns once the harness has exited.
+func (s *Session) PromptInTerminal(text string, script ...Step) []Request {
+	s.home.t.Helper()
+	s.model.reset(script)
+	t := s.home.inTerminal(s.model, s.harness.oneShot(s, text))
+	t.WaitExit()
+	return t.Requests()
+}
+
+func (h *Home) inTerminal(m *model, args []string) *Terminal {
+	h.t.Helper()
+	t := &Terminal{home: h, model: m}
 	go t.model.playAll()
 
 	// Each terminal has its own server, which hands the harness its environment.
 	h.terminals++
-	program := h.command(context.Background(), harness, h.Project, t.model.url, harness.interactive...)
+	program := h.command(context.Background(), m.harness, h.Project, m.url, args...)
 	t.socket, t.env = h.Path("tmp", fmt.Sprint("tmux", h.terminals)), program.Env
 	// The pane outlives the harness so that its last words can be read.
 	server, err := strconv.Atoi(strings.TrimSpace(t.run(slices.Concat(
@@ -44,9 +62,13 @@ func (h *Home) Open(harness *Harness) *Terminal {
 		program.Args)...)))
 	h.check(err)
 	h.t.Cleanup(func() { h.check(killTree(server)) })
-
-	t.WaitScreen(harness.ready)
 	return t
+}
+
+// Close hangs up on the harness, as closing a terminal's window does.
+func (t *Terminal) Close() {
+	t.home.t.Helper()
+	t.run("respawn-pane", "-k", "true")
 }
 
 // Script queues answers for the model to give.

@@ -167,6 +167,12 @@ func Outlook(r api.Recipient, now api.Time) string {
 		return "not woken, because mail has kept it going too long since its user last prompted it; will be told at its next prompt"
 	case api.AtNextPrompt:
 		return Presence(r.Presence, now) + "; will be told at its next prompt"
+	case api.Unattended:
+		const why = "not woken or kept going, since it is a one-shot run or off screen; "
+		if r.Presence.State == api.Busy {
+			return why + "may finish without seeing it, and then it waits until someone returns to that session"
+		}
+		return why + "it waits until someone returns to that session"
 	case api.WhenItChecks:
 		return "running, but no hook has run there; sees it when it checks its inbox or a hook first runs; last active " + since
 	case api.WhenItAsks:

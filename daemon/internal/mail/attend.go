@@ -27,7 +27,7 @@ type visit struct {
 func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	notice := api.Notice{Now: c.Now}
 	switch req.Moment {
-	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Bell:
+	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell:
 	case api.SessionEnd:
 		c.Leave()
 		return notice, nil
@@ -58,7 +58,8 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 		v.session.Tools = cmp.Or(v.session.Tools, "mailbox") // it has no server of its own, and calls the daemon's
 	}
 	notice.Tools = v.session.Tools
-	if !req.Silent && !req.Continued && req.Moment != api.Bell {
+	v.noteAttendance()
+	if v.canWarn() {
 		notice.Warning = takeWarnings(c, v.agent)
 	}
 	speak := true
@@ -69,6 +70,11 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 		speak = v.afterTool()
 	case api.TurnEnd:
 		speak = v.turnEnd(notice.Warning != "")
+	case api.Interrupt:
+		speak = false
+		v.interrupt()
+	case api.Screen:
+		speak = false
 	case api.Bell:
 		speak, notice.Wake = false, v.bell()
 	}
@@ -84,9 +90,9 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 			notice.Name, v.session.Introduced = v.agent.Name, true
 		}
 	}
-	wasInTurn := v.agent.Session.Began != 0
+	was := *v.agent.Session
 	c.SetSession(v.agent, v.session)
-	if wasInTurn && v.session.Began == 0 {
+	if (was.Began != 0 && v.session.Began == 0) || (!was.Unattended && v.Unattended) {
 		followUp(c, v.agent)
 	}
 	return notice, nil
@@ -94,12 +100,36 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 
 func hookActor(c *roster.Call, req api.AttendRequest) (*roster.Actor, error) {
 	switch {
-	case req.Moment == api.Bell:
-		return c.Recognize() // it may ring for a session that has gone
+	case req.Moment == api.Bell, req.Moment == api.Screen, req.Moment == api.Interrupt:
+		return c.Recognize() // it may come late, for a session that has gone
 	case req.Aside:
 		return c.Actor()
 	}
 	return c.Follow(req.Fork)
+}
+
+// noteAttendance takes back a wake that nobody would see. The event lets one be sent when somebody would.
+func (v *visit) noteAttendance() {
+	if v.session.Unattended == v.Unattended {
+		return
+	}
+	v.session.Unattended = v.Unattended
+	v.Emit(api.AgentChanged, v.agent.About())
+	if v.Unattended && v.session.Woken != 0 && !v.session.Rung {
+		v.session.Woken = 0
+		refund(v.Call, v.agent)
+	}
+}
+
+// canWarn reports whether the model would hear a warning now. At the end of a turn, that extends it.
+func (v *visit) canWarn() bool {
+	switch v.Moment {
+	case api.SessionStart, api.Prompt, api.AfterTool:
+		return !v.Silent
+	case api.TurnEnd:
+		return !v.Silent && !v.Continued && !v.Unattended
+	}
+	return false
 }
 
 // beginTurn is also for a turn whose start no hook saw.
@@ -151,16 +181,30 @@ func (v *visit) turnEnd(warning bool) bool {
 		v.session.Woken = v.Now // only from now can it be answered
 	}
 	rousing := wakeable(v.Call, v.agent)
-	extend := warning || (!v.Continued && !queued && hasRousing(v.Call, rousing) && charge(v.Call, v.agent))
+	extend := warning || (!v.Continued && !v.Unattended && !queued && hasRousing(v.Call, rousing) && charge(v.Call, v.agent))
 	if extend {
 		spend(v.Call, rousing)
 		v.beginTurn()
 	}
 	if !extend || v.Last {
-		v.session.Began = 0
-		v.Emit(api.SessionIdle, v.agent.About())
+		v.rest()
 	}
 	return extend
+}
+
+func (v *visit) interrupt() {
+	if v.Silent {
+		return
+	}
+	if v.Paused {
+		v.session.Missed = roster.MostMissed
+	}
+	v.rest()
+}
+
+func (v *visit) rest() {
+	v.session.Began = 0
+	v.Emit(api.SessionIdle, v.agent.About())
 }
 
 // bell reports whether a wake is outstanding and still has a reason.

@@ -67,6 +67,8 @@ func outlook(c *roster.Call, a *roster.Agent, d delivery, stranger bool) api.Out
 		return api.WhenUnmuted
 	case !s.Hooked && s.Channel != api.ChannelAuthorized:
 		return api.WhenItChecks
+	case s.Unattended:
+		return api.Unattended
 	}
 
 	rouses, inTurn := d.rouses >= leastRousing(c) && isWakeable(host), c.InTurn(host)

@@ -127,7 +127,7 @@ func TakePushes(c *roster.Call, req api.PushRequest) (api.Pushes, error) {
 	const batch = 20
 	pushes := api.Pushes{Messages: []api.Message{}, Now: c.Now}
 	actor, err := c.Recognize() // waiting for mail is no sign of life
-	if err != nil || actor.Agent == nil || actor.Agent.Session == nil {
+	if err != nil || actor.Agent == nil || actor.Agent.Session == nil || actor.Agent.Session.Unattended {
 		return pushes, err
 	}
 	a, agents := actor.Agent, wakeable(c, actor.Agent)

@@ -164,7 +164,7 @@ const MostMissed = 3
 
 // CanWake reports whether the daemon has a way, and leave, to wake a session.
 func (c *Call) CanWake(s *Session) bool {
-	return s.WakeAddress != "" && s.Missed < MostMissed && c.World.Waking && c.Settings.Wake != "off"
+	return s.WakeAddress != "" && !s.Unattended && s.Missed < MostMissed && c.World.Waking && c.Settings.Wake != "off"
 }
 
 // Delivery says whether mail reaches the agent while it is idle.
@@ -173,6 +173,7 @@ func (c *Call) Delivery(a *Agent) api.Delivery {
 	case s == nil || s.Ended != 0:
 	case a.IsMirror():
 		return api.MaybePush
+	case s.Unattended:
 	case c.CanWake(s) || s.Channel == api.ChannelAuthorized:
 		return api.Push
 	case s.Channel == api.ChannelUnknown:

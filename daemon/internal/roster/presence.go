@@ -19,8 +19,8 @@ const (
 	forgetAfter = 24 * time.Hour
 	// abandonAfter ends a session whose process cannot be seen and never calls.
 	abandonAfter = 30 * 24 * time.Hour
-	// turnLapse ends a turn that has gone silent. No hook runs when the person
-	// interrupts one.
+	// turnLapse ends a turn that has gone silent. Some harnesses run no hook when
+	// one fails or is interrupted.
 	turnLapse    = 5 * time.Minute
 	longestTitle = 64
 )

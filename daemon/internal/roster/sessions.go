@@ -25,6 +25,8 @@ type Session struct {
 	Channel      api.Channel
 	NativePeer   bool
 	Tools        string
+	// Unattended is true if its last hook said that nobody can see it.
+	Unattended bool
 	Turn
 	Prompted   bool
 	Introduced bool
@@ -48,7 +50,7 @@ type Turn struct {
 
 const sessionColumns = `agent_id, harness, client, conversation, is_window, pid, pid_start, boot, namespace,
 	checkout, profile_file, hooked, prompted, introduced, started_at, ended_at,
-	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed`
+	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, unattended`
 
 const selectSession = "SELECT " + sessionColumns + " FROM sessions "
 
@@ -58,6 +60,7 @@ func (s *Session) fields() []any {
 		&s.AgentID, &s.Harness, &s.Client, &s.Conversation, &s.Window, &s.Host.PID, &s.Host.Start, &s.Host.Boot, &s.Host.Namespace,
 		&s.Checkout, &s.ProfileFile, &s.Hooked, &s.Prompted, &s.Introduced, &s.Started, &s.Ended,
 		&s.MidTurn, &s.WakeAddress, &s.Channel, &s.NativePeer, &s.Tools, &s.Began, &s.Noticed, &s.Woken, &s.Rung, &s.Missed,
+		&s.Unattended,
 	}
 }
 

@@ -24,3 +24,6 @@ ALTER TABLE transfers ADD COLUMN message_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE transfers ADD COLUMN timeout INTEGER NOT NULL DEFAULT 0;
 UPDATE transfers SET timeout = (deadline_at - created_at) * 1000000, message_id = coalesce((SELECT id FROM messages m
     WHERE sender_key = 'postmaster' AND m.created_at = transfers.created_at AND body LIKE '%, in request ' || transfers.id || '. %'), 0);
+
+-- Whether nobody can see the session: it is a one-shot run, or is off screen.
+ALTER TABLE sessions ADD COLUMN unattended INTEGER NOT NULL DEFAULT 0;

@@ -1,0 +1,60 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"agentmail/installer"
+	"agentmail/integrations"
+	"agentmail/integrations/codex"
+	"agentmail/integrations/kimi"
+	"agentmail/integrations/opencode"
+)
+
+// firstRelease is a harness as the first release set it up.
+type firstRelease struct{ integrations.Harness }
+
+func (h firstRelease) Setup(in integrations.Installation) integrations.Setup {
+	setup := h.Harness.Setup(in)
+	setup.Edits = slices.DeleteFunc(setup.Edits, func(e integrations.Edit) bool {
+		entry := strings.Join(e.Path, ".") + e.Value
+		return e.Supporting || (e.InList && (strings.Contains(entry, "Interrupt") || strings.Contains(entry, "StopFailure")))
+	})
+	return setup
+}
+
+func TestInstallUpgradesTheFirstReleasesHooks(t *testing.T) {
+	t.Parallel()
+	for name, files := range map[string]installTree{"configured": installSamples(), "new": installFolders()} {
+		t.Run(name, func(t *testing.T) {
+			u := installUser(t, files)
+			original := installSnapshot(u)
+			old := installer.Installer{Journal: u.Path(".local/state/agent-mail/install.json")}
+			old.Exe, old.Getenv = binary, func(name string) string { return map[string]string{"HOME": u.Dir}[name] }
+			for _, h := range []integrations.Harness{codex.Harness{}, kimi.Harness{}, opencode.Harness{}} {
+				old.Apply(t.Context(), firstRelease{h}, installer.Choice{Add: []integrations.Part{integrations.Server, integrations.Hooks}})
+			}
+			wantIn(t, u.run("hooks", "status"), "codex: outdated", "kimi: outdated", "opencode: outdated")
+
+			installRun(u)
+			wantNotIn(t, u.run("hooks", "status"), "outdated")
+			wantIn(t, installGet(u, ".codex/hooks.json", "hooks.Interrupt").Raw, "remind --harness codex")
+			wantIn(t, installGet(u, ".kimi-code/config.toml", `hooks.#(event=="Interrupt").command`).Str, "remind --harness kimi")
+			wantSame(t, "Codex's delay", installGet(u, ".codex/config.toml", "thread_unload_delay_secs").Raw, "0")
+			wantIn(t, installGet(u, openCodeFolder+"tui.jsonc", "plugin").Raw, "./agent-mail-screen.js")
+			u.run("uninstall")
+			installWantTree(u, "after uninstall", original)
+		})
+	}
+}
+
+func TestInstallLeavesTheUsersOwnCodexDelay(t *testing.T) {
+	u := installUser(t, installTree{".codex/config.toml": "thread_unload_delay_secs = 600\n"})
+	original := installSnapshot(u)
+	installRun(u)
+	wantSame(t, "the delay", installGet(u, ".codex/config.toml", "thread_unload_delay_secs").Raw, "600")
+	wantIn(t, u.run("hooks", "status"), "codex: installed")
+	u.run("uninstall")
+	installWantTree(u, "after uninstall", original)
+}
