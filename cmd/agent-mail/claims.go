@@ -28,8 +28,8 @@ func (a *app) actingFlags(cmd *cobra.Command, acting *api.Acting) *cobra.Command
 	cmd.Flags().StringVar(&acting.Owner, "owner", "", "act as a script of this name, which needs no registering")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		acting.Project = a.projectRef()
-		if cmd.Flags().Changed("owner") && (acting.Owner == "" || a.as != "") {
-			return usageError(cmd, "--owner needs a name, and cannot go with --as")
+		if acting.Owner != "" && a.as != "" {
+			return usageError(cmd, "--owner cannot go with --as")
 		}
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"agentmail/daemon/api/render"
 )
@@ -23,18 +24,27 @@ func flagError(cmd *cobra.Command, err error) error {
 }
 
 // refuseEmptySelectors keeps an unset shell variable from silently choosing
-// the default agent or project, or every agent.
+// the default agent or project, every agent, or the wider kind of claim.
 func refuseEmptySelectors(cmd *cobra.Command, _ []string) error {
 	if cmd.Annotations[neverFails] != "" {
 		return nil
 	}
-	for _, name := range []string{"as", "project", "product", "session"} {
-		broadcasts := name == "session" && cmd.Name() == "notify" // as the session bus documents
-		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" && !broadcasts {
+	for _, name := range []string{
+		"as", "owner", "project", "product", "to-project", "from-project", "session", "to", "participants", "event", "events", "mode",
+	} {
+		if flag := cmd.Flag(name); flag != nil && flag.Changed && isBlank(flag.Value) {
 			return usageError(cmd, "--%s is empty; give it a value, or leave it out", name)
 		}
 	}
 	return nil
+}
+
+func isBlank(value pflag.Value) bool {
+	text := value.String()
+	if list, ok := value.(pflag.SliceValue); ok {
+		text = strings.Join(list.GetSlice(), "")
+	}
+	return strings.TrimSpace(text) == ""
 }
 
 // noArguments is for commands that take none, and for those that only hold others.

@@ -17,6 +17,7 @@ func claimTools() []tool {
 		{
 			name: "claim_path", core: true, effect: writes, run: with(claimPath),
 			about: "Claim files, directories or globs before editing them, to keep other agents out.",
+			scope: unnarrowed("ttl_seconds and shared set a claim's terms"),
 			params: []param{
 				{name: "path"}, {name: "paths", kind: texts}, {name: "directory", kind: flag, about: "They are directories"},
 				{name: "reason"}, {name: "ttl_seconds", kind: seconds, about: "Default: until your session ends"},

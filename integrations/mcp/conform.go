@@ -23,11 +23,11 @@ func conform(owner string, params []param, given gjson.Result) (json.RawMessage,
 	for _, p := range params {
 		value := given.Get(p.name)
 		for _, slip := range p.slips {
-			if value.Type == gjson.Null {
-				value = given.Get(slip)
+			if other := given.Get(slip); p.isBlank(value) && !p.isBlank(other) {
+				value = other
 			}
 		}
-		if value.Type == gjson.Null || (value.Type == gjson.String && value.Str == "" && p.kind != clearable) {
+		if value.Type == gjson.Null || (saysNothing(value) && p.kind != clearable) {
 			if p.required {
 				return nil, api.Errorf(api.InvalidArgument, "%s needs the argument %s; call again with it", owner, p.described())
 			}
@@ -53,6 +53,9 @@ func (p param) described() string {
 }
 
 func (p param) conform(value gjson.Result) (json.RawMessage, error) {
+	if p.kind.isList() && p.isBlank(value) {
+		return json.RawMessage("[]"), nil
+	}
 	if p.kind != object && p.kind != objects {
 		raw, wanted := p.kind.conform(value)
 		if raw == "" {
@@ -100,6 +103,9 @@ func (k kind) conform(value gjson.Result) (raw, wanted string) {
 		// A list may be written out as a string, but "[id]" and "[1]" are names of files.
 		if written := gjson.Parse(scalar); gjson.Valid(scalar) && written.IsArray() && written.Get("0").Type == gjson.String {
 			value = written
+		}
+		if k == oneOrMore && value.Type == gjson.String {
+			return integrations.JSON(strings.Split(value.Str, ",")), ""
 		}
 		return text.conformEach(value), "a list of strings"
 	case whole:

@@ -3,6 +3,7 @@ package mcp
 import (
 	"slices"
 
+	"agentmail/daemon/api"
 	"agentmail/integrations/mcp/mailbox"
 )
 
@@ -68,6 +69,7 @@ func messageTools() []tool {
 		}, desk.Send),
 		jsonTool(tool{
 			name: "reply_message", effect: writes, about: "Answer a message in its thread, by default to its sender.",
+			scope: &scope{Scope: api.Scope{Named: []string{"to"}, Implied: []string{"message_id"}, Advice: "name the recipients in to, or leave it out to answer the sender"}},
 			params: append(by("sender_name", required("message_id", number), required("body_md", text),
 				param{name: "to", kind: texts}, param{name: "subject_prefix"}), extras...),
 		}, desk.Reply),
@@ -96,6 +98,8 @@ func messageTools() []tool {
 	}
 }
 
+func termsScope() *scope { return unnarrowed("ttl_seconds and exclusive set the terms") }
+
 func terms(params ...param) []param {
 	return append(params, param{name: "ttl_seconds", kind: seconds, about: "Default 3600"},
 		param{name: "exclusive", kind: flag, about: "Default true"}, param{name: "reason", kind: label})
@@ -105,20 +109,25 @@ func reservationTools() []tool {
 	which := []param{
 		{name: "paths", kind: texts, slips: []string{"path", "path_pattern", "file_reservation_paths"}},
 		{name: "file_reservation_ids", kind: numbers, slips: []string{"file_reservation_id", "reservation_ids", "reservation_id", "ids", "id"}},
+		{name: "all", kind: flag},
 	}
+	selecting := &scope{Scope: api.Scope{
+		Named: []string{"paths", "file_reservation_ids", "all"}, Advice: "give paths or file_reservation_ids, or all: true for every reservation of yours",
+	}}
 	extend := param{name: "extend_seconds", kind: seconds, about: "Default 1800"}
 	return []tool{
 		jsonTool(tool{
-			name: "file_reservation_paths", effect: writes,
+			name: "file_reservation_paths", effect: writes, scope: termsScope(),
 			about:  "Reserve (claim) files, directories or globs before editing. Do not edit a path in conflicts: its holder came first, and you are told when it lets go.",
 			params: terms(by("agent_name", required("paths", texts))...),
 		}, desk.Reserve),
 		jsonTool(tool{
-			name: "release_file_reservations", effect: writes, about: "Release your reservations: those given, or else all.", params: by("agent_name", which...),
+			name: "release_file_reservations", effect: writes, about: "Release your reservations: those given, or else all.",
+			params: by("agent_name", which...), scope: selecting,
 		}, desk.Release),
 		jsonTool(tool{
 			name: "renew_file_reservations", effect: writes, about: "Add time to your reservations: those given, or else all.",
-			params: by("agent_name", append(which, extend)...),
+			params: by("agent_name", append(which, extend)...), scope: selecting,
 		}, desk.Renew),
 		jsonTool(tool{
 			name: "force_release_file_reservation", effect: destroys, about: "End another agent's reservation. That goes on record, and the holder is always told.",
@@ -126,7 +135,7 @@ func reservationTools() []tool {
 		}, desk.ForceRelease),
 		jsonTool(tool{
 			name: "acquire_build_slot", effect: writes, about: "Take a named slot for a build or server. If another holds it, granted is null.",
-			params: terms(by("agent_name", required("slot", label))...),
+			params: terms(by("agent_name", required("slot", label))...), scope: termsScope(),
 		}, desk.AcquireSlot),
 		jsonTool(tool{
 			name: "renew_build_slot", effect: writes, about: "Add time to your build slot.", params: by("agent_name", required("slot", label), extend),
@@ -170,6 +179,7 @@ func macroTools() []tool {
 	return []tool{
 		jsonTool(tool{
 			name: "macro_start_session", effect: writes, about: "Start here: make the project, register, reserve any paths and fetch the inbox.",
+			scope: &scope{api.Scope{Advice: "it reserves exclusively, for file_reservation_ttl_seconds"}, "file_reservation_paths"},
 			params: joining(param{name: "human_key", required: true, about: "The project's absolute path"}, param{name: "file_reservation_paths", kind: texts},
 				param{name: "file_reservation_reason", kind: label}, param{name: "file_reservation_ttl_seconds", kind: seconds}),
 		}, desk.StartSession),
@@ -179,7 +189,7 @@ func macroTools() []tool {
 		}, desk.PrepareThread),
 		jsonTool(tool{
 			name: "macro_file_reservation_cycle", effect: writes, about: "Reserve paths and, with auto_release, release them at once.",
-			params: terms(by("agent_name", required("paths", texts), param{name: "auto_release", kind: flag})...),
+			params: terms(by("agent_name", required("paths", texts), param{name: "auto_release", kind: flag})...), scope: termsScope(),
 		}, desk.ReservationCycle),
 		jsonTool(tool{
 			name: "macro_contact_handshake", effect: writes, about: "Request contact, optionally accept it for the target, and send a first message.",

@@ -35,9 +35,11 @@ const (
 	instant               // api.Time
 	object                // a struct of the param's fields
 	objects               // a slice of them
-	oneOrMore             // []string; a string in the schema
+	oneOrMore             // []string; a string in the schema, with commas between them
 	anyJSON               // json.RawMessage; an object in the schema
 )
+
+func (k kind) isList() bool { return k == texts || k == oneOrMore || k == ids || k == numbers }
 
 type schema struct {
 	Type        string            `json:"type"`

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 
+	"agentmail/daemon/api"
 	"agentmail/integrations/mcp/team"
 )
 
@@ -30,6 +31,8 @@ func teamTools() []tool {
 	}
 	path := param{name: "path", required: true, about: "From the project's root; a file, directory or glob"}
 	subscribing := []param{required("productId", text), {name: "events", kind: texts, about: "Default: all"}, agentID}
+	someEvents := &scope{Scope: api.Scope{Named: []string{"events"}, Implied: []string{"productId"}, Advice: "list the events, or leave that out for all"}}
+	chosen := unnarrowed("to choose the recipients, use sendMessage with to and threadId")
 	return []tool{
 		teamTool(tool{name: "ping", named: true, about: "Check that mail can be stored."}, teamDesk.Ping),
 		teamTool(tool{
@@ -51,7 +54,9 @@ func teamTools() []tool {
 			name: "sendMessage", effect: writes, about: "Send mail. The result says who has it, and who declined it.",
 			params: writing(param{name: "to", kind: oneOrMore, required: true, about: `An agent's id, or "broadcast"`}, param{name: "subject"}, param{name: "threadId", kind: label}),
 		}, teamDesk.Send),
-		teamTool(tool{name: "replyToMessage", effect: writes, about: "Answer a message's sender.", params: writing(required("messageId", id))}, teamDesk.Reply),
+		teamTool(tool{
+			name: "replyToMessage", effect: writes, about: "Answer a message's sender.", params: writing(required("messageId", id)), scope: chosen,
+		}, teamDesk.Reply),
 		teamTool(tool{
 			name: "getInbox", effect: writes, about: "Read unread mail, and mark it read.",
 			params: []param{agentID, {name: "limit", kind: whole}, {name: "messageId", kind: id, about: "One message"}, {name: "offset", kind: whole, about: "Its nextOffset"}},
@@ -60,13 +65,16 @@ func teamTools() []tool {
 			name: "createThread", effect: writes, about: "Open a thread, and tell its participants.",
 			params: writing(required("subject", text), required("participants", texts)),
 		}, teamDesk.CreateThread),
-		teamTool(tool{name: "replyToThread", effect: writes, about: "Write to everyone in a thread.", params: writing(required("threadId", label))}, teamDesk.ReplyToThread),
+		teamTool(tool{
+			name: "replyToThread", effect: writes, about: "Write to everyone in a thread.", params: writing(required("threadId", label)), scope: chosen,
+		}, teamDesk.ReplyToThread),
 		teamTool(tool{
 			name: "resolveThread", effect: writes, about: "Mark a thread resolved, until new mail reopens it.", params: []param{required("threadId", label)},
 		}, teamDesk.ResolveThread),
 
 		teamTool(tool{
 			name: "reserveFile", effect: writes, about: "Reserve (claim) a path before editing it. It fails if another agent holds it.",
+			scope: unnarrowed("mode and expiresIn set a reservation's terms"),
 			params: []param{
 				path, agentID, {name: "purpose"}, {name: "mode", options: []string{"exclusive", "shared"}},
 				{name: "expiresIn", kind: seconds, about: "Seconds; default 3600"}, {name: "metadata", kind: object, fields: []param{{name: "notes"}}},
@@ -74,17 +82,25 @@ func teamTools() []tool {
 		}, teamDesk.Reserve),
 		teamTool(tool{name: "checkReservation", about: "Say who holds a path: status is active or none.", params: []param{path}}, teamDesk.Check),
 		teamTool(tool{name: "releaseReservation", effect: writes, about: "Release your reservation.", params: []param{required("reservationId", id), agentID}}, teamDesk.Release),
-		teamTool(tool{name: "releaseAllReservations", effect: writes, about: "Release all of an agent's reservations.", params: []param{agentID}}, teamDesk.ReleaseAll),
+		teamTool(tool{
+			name: "releaseAllReservations", effect: writes, about: "Release all of an agent's reservations.", params: []param{agentID},
+			scope: unnarrowed("agentId says whose, and releaseReservation releases just one"),
+		}, teamDesk.ReleaseAll),
 		teamTool(tool{
 			name: "auditReservations", effect: writes, about: "List reservations. With status stale, also clear those whose owner has exited.",
-			params: []param{{name: "status", options: []string{"stale", "active", "all"}}},
+			params: []param{{name: "status", options: []string{"stale", "active", "all"}}}, scope: unnarrowed("an audit covers the whole project"),
 		}, teamDesk.Audit),
 
 		teamTool(tool{
 			name: "emitEvent", effect: writes, about: "Send a product's event, as mail, to its subscribers in any project.",
 			params: []param{required("productId", text), required("event", text), {name: "payload", kind: anyJSON}, priority, from},
+			scope:  unnarrowed("an event goes to every subscriber with its payload, and sendMessage writes to some"),
 		}, teamDesk.Emit),
-		teamTool(tool{name: "subscribeToEvents", effect: writes, about: "Be sent the events that are emitted for a product.", params: subscribing}, teamDesk.Subscribe),
-		teamTool(tool{name: "unsubscribeFromEvents", effect: writes, about: "Stop being sent a product's events.", params: subscribing}, teamDesk.Unsubscribe),
+		teamTool(tool{
+			name: "subscribeToEvents", effect: writes, about: "Be sent the events that are emitted for a product.", params: subscribing, scope: someEvents,
+		}, teamDesk.Subscribe),
+		teamTool(tool{
+			name: "unsubscribeFromEvents", effect: writes, about: "Stop being sent a product's events.", params: subscribing, scope: someEvents,
+		}, teamDesk.Unsubscribe),
 	}
 }

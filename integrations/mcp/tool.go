@@ -18,6 +18,7 @@ type tool struct {
 	core   bool
 	effect effect
 	params []param
+	scope  *scope
 	// json is true if its answer is an object, and so also goes in structuredContent.
 	json bool
 	// named is true if every call says which agent it is from, so that it needs no session.
@@ -72,7 +73,11 @@ func (t tool) invoke(c call, arguments json.RawMessage) (text string, err error)
 			err = bugIn(t.name, raised)
 		}
 	}()
-	if arguments, err = conform(t.name, t.params, gjson.ParseBytes(arguments)); err != nil {
+	given := gjson.ParseBytes(arguments)
+	if arguments, err = conform(t.name, t.params, given); err != nil {
+		return "", err
+	}
+	if err := t.scope.check(t.params, given); err != nil {
 		return "", err
 	}
 	return t.run(c, arguments)

@@ -17,6 +17,7 @@ func workTools() []tool {
 		{
 			name: "acquire_work", effect: writes, run: with(acquireWork),
 			about: "Lease a task, so that no other agent does it too.",
+			scope: unnarrowed("a lease lasts until release_work, or the end of your session"),
 			params: []param{
 				{name: "resource_type", required: true, about: "Such as issue"}, {name: "resource_key", kind: label, required: true, about: "Which one"},
 				{name: "label", kind: label}, {name: "source_path", about: "File that describes it"}, state, {name: "activity"}, localParam,
