@@ -83,9 +83,6 @@ func (a *app) replyCommand() *cobra.Command {
 
 func (a *app) sendText(cmd *cobra.Command, o sendOptions, text []string) error {
 	// An unset shell variable must not turn direct mail into a broadcast.
-	if cmd.Flags().Changed("to") && len(o.To) == 0 {
-		return usageError(cmd, "--to is empty; name a recipient, or leave it out to broadcast")
-	}
 	copied := cmd.Flags().Changed("cc") || cmd.Flags().Changed("bcc")
 	if copied && len(o.To)+len(o.CC)+len(o.BCC) == 0 && o.ReplyTo == 0 && o.Replaces == 0 {
 		return usageError(cmd, "--cc and --bcc name nobody, so this would be a broadcast; name a recipient, or leave them out")
@@ -143,7 +140,6 @@ func (a *app) notifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "notify --message TEXT",
 		Short:   "Send a message from a script, to a project or one session",
-		Long:    "Send a message from a script. If --session fits no one agent, the whole project gets it.",
 		Example: `  agent-mail notify --project ~/code/app --from ci --message "build 41 passed"`,
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -158,13 +154,6 @@ func (a *app) notifyCommand() *cobra.Command {
 				o.To = []string{session}
 			}
 			sent, err := a.send(cmd.Context(), o)
-			if session != "" && (api.Is(err, api.AgentNotRegistered) || api.Is(err, api.AmbiguousName)) {
-				missed := err
-				o.To = []string{api.Broadcast}
-				if sent, err = a.send(cmd.Context(), o); err == nil {
-					a.note("warning: sent as a broadcast instead: %v", missed)
-				}
-			}
 			if err != nil {
 				return err
 			}

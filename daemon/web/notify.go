@@ -27,7 +27,7 @@ func (n *id) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// A notification is the session bus's request. The last three fields are our own.
+// A notification is the session bus's request. To, Subject and Importance are our own.
 type notification struct {
 	Project        string            `json:"project"`
 	Message        string            `json:"message"`
@@ -44,6 +44,8 @@ type notification struct {
 	To             string            `json:"to"`
 	Subject        string            `json:"subject"`
 	Importance     api.Importance    `json:"importance"`
+
+	given api.Arguments
 }
 
 func (n notification) sendRequest(now time.Time) (api.SendRequest, error) {
@@ -52,7 +54,7 @@ func (n notification) sendRequest(now time.Time) (api.SendRequest, error) {
 		ReplyTo: int64(n.ReplyTo), Thread: n.ThreadID, IdempotencyKey: n.IdempotencyKey, AttemptKey: n.AttemptKey,
 		NoSlack: n.SlackEcho != nil && !*n.SlackEcho,
 	}
-	if to := cmp.Or(n.To, n.Meta["toSession"]); to != "" {
+	if to := cmp.Or(strings.TrimSpace(n.To), strings.TrimSpace(n.Meta["toSession"])); to != "" {
 		req.To = []string{to}
 	}
 	switch {
@@ -73,7 +75,10 @@ func (n notification) sendRequest(now time.Time) (api.SendRequest, error) {
 		}
 		req.TTL = new(max(0, at.Sub(now)))
 	}
-	return req, nil
+	if req.AuditTo != "" { // a record has no audience
+		return req, nil
+	}
+	return req, n.checkAudience()
 }
 
 type notified struct {
