@@ -19,6 +19,38 @@ type Site struct {
 	Dir string
 	// Opaque is true if the files are not on this machine, so that paths are only text.
 	Opaque bool
+	// began is the checkout in which a session started, if this is a session's site.
+	began string
+}
+
+// A Mover is a [Profiler] whose session can move to another directory, and leave its MCP server behind.
+type Mover interface {
+	// SessionDir is where the session is now, or "" if that is unknown.
+	SessionDir(profileFile string) string
+}
+
+// SessionSite returns where a session is now, given where its server was started. H may be nil.
+func SessionSite(h Harness, session *api.Session, start api.Place) Site {
+	if mover, ok := h.(Mover); ok && session != nil {
+		dir := mover.SessionDir(session.ProfileFile)
+		if place, err := local.Locate(dir); err == nil && filepath.IsAbs(dir) {
+			return Site{Place: api.Place(place), Dir: dir, began: start.Checkout}
+		}
+	}
+	return Site{Place: start, Dir: ".", began: start.Checkout}
+}
+
+// Meaning returns the site that a session here means by one that it names. In a worktree it
+// goes on naming its project by the main checkout, or by the one in which it began.
+func (s Site) Meaning(named Site) Site {
+	at := named.Place
+	if s.began == "" || at.Project != s.Place.Project || (at.Checkout != at.Project && at.Checkout != s.began) {
+		return named
+	}
+	if below, err := filepath.Rel(at.Checkout, named.Dir); err == nil {
+		named.Place, named.Dir = s.Place, filepath.Join(s.Place.Checkout, below)
+	}
+	return named
 }
 
 // SiteOf returns the site for a project that someone named, or with none for

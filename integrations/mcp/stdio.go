@@ -22,7 +22,8 @@ import (
 // A stdio server was started by its one client, and so can tell who that is.
 type stdio struct {
 	Options
-	set   toolSet
+	set toolSet
+	// place is where the session began, since every harness starts its servers there.
 	place api.Place
 	// host is the program that started us, and self this process.
 	host, self local.Process
@@ -104,8 +105,8 @@ func (s *stdio) open(ctx context.Context, from source) (call, error) {
 		caller.Session = integrations.SessionIn(nil, s.self, "")
 		caller.Session.Client = from.client
 	}
-	// Every harness starts its servers in the session's directory.
-	here := integrations.Site{Place: s.place, Dir: "."}
+	here := integrations.SessionSite(s.harness(from.client), caller.Session, s.place)
+	caller.Place = here.Place
 	return call{ctx, mailbox.Desk{Machine: s.Machine, Service: s.Service, Caller: caller, Here: here}}, nil
 }
 

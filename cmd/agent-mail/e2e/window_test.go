@@ -165,13 +165,13 @@ func (w *window) showsStatus(want, payload string, flags ...string) {
 }
 
 // serve starts the window's MCP server, and returns its stdin and stdout.
-func (w *window) serve() net.Conn {
+func (w *window) serve(flags ...string) net.Conn {
 	w.t.Helper()
 	dir, err := os.MkdirTemp("", "am-") // short enough for a socket
 	check(w.t, err)
 	listener, err := net.Listen("unix", filepath.Join(dir, "mcp"))
 	check(w.t, err)
-	w.order(relayOrder{Args: []string{"mcp"}, Socket: listener.Addr().String()})
+	w.order(relayOrder{Args: append([]string{"mcp"}, flags...), Socket: listener.Addr().String()})
 	conn, err := listener.Accept()
 	check(w.t, errors.Join(err, listener.Close(), os.Remove(dir)))
 	return conn

@@ -80,7 +80,7 @@ func (d Desk) Site(ctx context.Context, key string) (integrations.Site, error) {
 	}
 	// A slug or a base name is not taken for a directory that happens to be called that.
 	if site, ok := d.directory(key); ok && strings.ContainsAny(key[:1], "/~.") {
-		return site, nil
+		return d.Here.Meaning(site), nil
 	}
 	found, err := api.FindProject.Call(ctx, d.Service, api.Caller{}, api.ProjectRef{Name: key, Exact: true})
 	if site, ok := d.directory(key); api.Is(err, api.ProjectNotFound) && ok {
