@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -22,9 +21,29 @@ type ruling struct {
 
 // A guard judges one tool call.
 type guard struct {
-	service  api.Service
+	service api.Service
+	// harness is nil for one that we do not know.
+	harness  integrations.Harness
 	caller   api.Caller
 	gitLimit func() time.Duration
+	// meanwhile takes what to print if the check gets no further.
+	meanwhile func(string)
+}
+
+// manyFiles is where an edit may take too long to check.
+const manyFiles = 100
+
+// newGuard reports false if the payload names no session.
+func (h Hook) newGuard(harness integrations.Harness) (guard, bool) {
+	g := guard{service: h.Service, harness: harness, meanwhile: h.Meanwhile}
+	if harness == nil {
+		g.caller = h.plainCaller()
+		return g, true
+	}
+	event := harness.Decode(h.Payload)
+	session := integrations.SessionIn(harness, integrations.HookHost(harness), event.SessionID)
+	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(event.Dir), Session: session}
+	return g, event.SessionID != ""
 }
 
 // Guard returns what the hook should print before a tool runs, which is nothing
@@ -37,17 +56,11 @@ func (h Hook) Guard(ctx context.Context, gitLimit func() time.Duration) (string,
 	if len(use.Files) == 0 && len(sweeps) == 0 {
 		return "", nil
 	}
-	g := guard{service: h.Service, gitLimit: gitLimit}
-	if harness == nil {
-		g.caller = h.plainCaller()
-	} else {
-		event := harness.Decode(h.Payload)
-		if event.SessionID == "" {
-			return "", nil
-		}
-		session := integrations.SessionIn(harness, integrations.HookHost(harness), event.SessionID)
-		g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(event.Dir), Session: session}
+	g, known := h.newGuard(harness)
+	if !known {
+		return "", nil
 	}
+	g.gitLimit = gitLimit
 
 	var r ruling
 	var err error
@@ -56,19 +69,36 @@ func (h Hook) Guard(ctx context.Context, gitLimit func() time.Duration) (string,
 	} else {
 		r, err = g.sweeps(ctx, sweeps)
 	}
-	warner, canWarn := harness.(integrations.Warner)
+	text := g.encode(r)
+	if text == "" && r.text != "" {
+		_, unkept := api.DeferWarning.Call(ctx, h.Service, g.caller, api.Warning{Text: r.text})
+		err = errors.Join(err, unkept)
+	}
+	return text, err
+}
+
+// Brace is for a payload so large that the rest of it may not be read in time, or at all.
+func (h Hook) Brace(ctx context.Context) {
+	harness := h.harness()
+	use := h.toolUse(harness)
+	if g, known := h.newGuard(harness); known && use.Edits {
+		g.brace(ctx, use)
+	}
+}
+
+// encode returns "" for a warning that the harness cannot take before the tool runs.
+func (g guard) encode(r ruling) string {
+	warner, canWarn := g.harness.(integrations.Warner)
 	switch text := integrations.Prefix + r.text; {
 	case r.text == "":
-		return "", err
-	case harness == nil:
-		return text, err
+	case g.harness == nil:
+		return text
 	case r.deny:
-		return harness.EncodeDenial(text), err
+		return g.harness.EncodeDenial(text)
 	case canWarn:
-		return warner.EncodeWarning(text), err
+		return warner.EncodeWarning(text)
 	}
-	_, unkept := api.DeferWarning.Call(ctx, h.Service, g.caller, api.Warning{Text: r.text})
-	return "", errors.Join(err, unkept)
+	return ""
 }
 
 func (h Hook) toolUse(harness integrations.Harness) integrations.ToolUse {
@@ -79,41 +109,78 @@ func (h Hook) toolUse(harness integrations.Harness) integrations.ToolUse {
 	return anyTool.Decode(h.Payload.Get("tool_input"), h.Payload.Get("cwd").Str)
 }
 
-func (g guard) edit(ctx context.Context, use integrations.ToolUse) (ruling, error) {
-	var req api.GuardRequest
-	var unresolved error
-	for _, file := range use.Files {
-		if target, err := file.Target(); err == nil {
-			req.Targets = append(req.Targets, target)
-		} else {
-			unresolved = err // which is no reason to overlook the other files
-		}
+// brace has a denial ready if an edit that is slow to check could touch a claimed file.
+func (g guard) brace(ctx context.Context, use integrations.ToolUse) {
+	named := len(use.Files) > 0 && len(use.Files) < manyFiles
+	req := api.GuardRequest{Provisional: true, Targets: []api.Target{{Place: integrations.Here(use.Dir)}}}
+	if named {
+		req.Targets, _ = integrations.Targets(use.Files) // the full check reports any fault
 	}
-	verdict, err := api.GuardEdit.Call(ctx, g.service, g.caller, req)
+	switch verdict, _ := api.GuardEdit.Call(ctx, g.service, g.caller, req); {
+	case verdict.Deny && named:
+		g.meanwhile(g.encode(ruling{true, editText(verdict, nil)}))
+	case verdict.Deny:
+		g.meanwhile(g.encode(ruling{true, uncheckedText(verdict)}))
+	}
+}
+
+func (g guard) edit(ctx context.Context, use integrations.ToolUse) (ruling, error) {
+	if len(use.Files) >= manyFiles {
+		g.brace(ctx, use)
+	}
+	targets, unresolved := integrations.Targets(use.Files)
+	verdict, err := api.GuardEdit.Call(ctx, g.service, g.caller, api.GuardRequest{Targets: targets})
 	if err != nil {
 		return ruling{}, err
 	}
-	traces, err := g.confirm(ctx, verdict.Traces, "")
-	return ruling{verdict.Deny, editText(verdict, traces)}, errors.Join(unresolved, err)
+	g.meanwhile(g.encode(ruling{verdict.Deny, editText(verdict, nil)}))
+	traces, sorted, err := g.askGit(ctx, verdict.Traces)
+	r := ruling{verdict.Deny, editText(verdict, traces)}
+	if len(traces)+len(sorted.Clean) > 0 {
+		g.meanwhile(g.encode(r))
+		_, err = api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
+	}
+	return r, errors.Join(unresolved, err)
 }
 
 // sweeps judges every sweep of a command line, so that one repeat gets past them all.
 func (g guard) sweeps(ctx context.Context, sweeps []Sweep) (ruling, error) {
-	var deny bool
-	var verbs []string
-	var atRisk []api.Trace
+	var risks []risk
 	var faults []error
 	for _, sweep := range sweeps {
 		req := sweep.request()
 		verdict, err := api.GuardSweep.Call(ctx, g.service, g.caller, req)
-		traces, unconfirmed := g.confirm(ctx, verdict.Traces, req.Key)
-		faults = append(faults, cmp.Or(err, unconfirmed))
-		// A denial that was not recorded would meet the repeat too.
-		if len(traces) > 0 && unconfirmed == nil {
-			deny, verbs, atRisk = deny || verdict.Deny, append(verbs, sweep.Verb), append(atRisk, traces...)
+		if faults = append(faults, err); len(verdict.Traces) > 0 {
+			risks = append(risks, risk{verb: sweep.Verb, key: req.Key, deny: verdict.Deny, traces: verdict.Traces, unsure: true})
 		}
 	}
-	return ruling{deny, sweepText(deny, verbs, atRisk)}, errors.Join(faults...)
+	if len(risks) == 0 {
+		return ruling{}, errors.Join(faults...)
+	}
+	g.meanwhile(g.encode(sweepRuling(risks, false)))
+
+	// Edits that git does not clear in time are taken to be uncommitted.
+	limited, cancel := context.WithTimeout(ctx, g.gitLimit())
+	defer cancel()
+	var confirmations []api.Confirmation
+	for i, r := range risks {
+		traces, sorted, err := g.askGit(limited, r.traces)
+		if faults = append(faults, err); err == nil {
+			risks[i].traces, risks[i].unsure = traces, false
+		} else {
+			sorted.Uncommitted = []int64{r.traces[0].ID}
+		}
+		sorted.Key = r.key
+		confirmations = append(confirmations, sorted)
+	}
+	g.meanwhile(g.encode(sweepRuling(risks, false)))
+
+	recorded := true
+	for _, sorted := range confirmations {
+		_, err := api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
+		recorded, faults = recorded && err == nil, append(faults, err)
+	}
+	return sweepRuling(risks, recorded), errors.Join(faults...)
 }
 
 func (s Sweep) request() api.SweepRequest {
@@ -129,18 +196,17 @@ func (s Sweep) request() api.SweepRequest {
 	return api.SweepRequest{Checkout: site.Place.Checkout, Scope: scope, Key: fmt.Sprintf("%x", key[:16])}
 }
 
-// confirm returns the unheard traces whose files are uncommitted, and tells the engine.
-func (g guard) confirm(ctx context.Context, traces []api.Trace, key string) (kept []api.Trace, err error) {
+// askGit returns the unheard traces whose files are uncommitted, and what to tell the engine.
+func (g guard) askGit(ctx context.Context, traces []api.Trace) (kept []api.Trace, sorted api.Confirmation, err error) {
 	if len(traces) == 0 {
-		return nil, nil
+		return nil, sorted, nil
 	}
 	limited, cancel := context.WithTimeout(ctx, g.gitLimit())
 	defer cancel()
 	changed, err := uncommitted(limited, traces)
 	if err != nil {
-		return nil, err
+		return nil, sorted, err
 	}
-	sorted := api.Confirmation{Key: key}
 	for _, t := range traces {
 		if !changed[fileOf(t)] {
 			sorted.Clean = append(sorted.Clean, t.ID)
@@ -148,9 +214,5 @@ func (g guard) confirm(ctx context.Context, traces []api.Trace, key string) (kep
 			kept, sorted.Uncommitted = append(kept, t), append(sorted.Uncommitted, t.ID)
 		}
 	}
-	if len(kept)+len(sorted.Clean) == 0 {
-		return nil, nil
-	}
-	_, err = api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
-	return kept, err
+	return kept, sorted, nil
 }

@@ -37,24 +37,51 @@ func editText(v api.Verdict, traces []api.Trace) string {
 	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (session %s).", strings.Join(facts, " "), listOnce(agents))
 }
 
-// sweepText counts the files but names none, since another agent chose their names.
-func sweepText(deny bool, verbs []string, traces []api.Trace) string {
-	if len(traces) == 0 {
-		return ""
+// uncheckedText is for an edit whose files could not all be compared with the claims.
+func uncheckedText(v api.Verdict) string {
+	var holders []string
+	for _, o := range v.Obstacles {
+		holders = append(holders, o.Holder)
 	}
-	var agents []string
-	files := map[string]bool{}
-	for _, t := range traces {
-		agents, files[fileOf(t)] = append(agents, t.Agent), true
+	return fmt.Sprintf("Edit denied. It is too large to check in time, and files in this checkout are claimed by %s. Make it in smaller parts.", listOnce(holders))
+}
+
+// A risk is the others' edits that one sweep would reach.
+type risk struct {
+	verb, key string
+	deny      bool
+	traces    []api.Trace
+	// unsure is true unless git has said that they are uncommitted.
+	unsure bool
+}
+
+// sweepRuling counts the files but names none, since another agent chose their
+// names. Only a denial that has been recorded lets a repeat through.
+func sweepRuling(risks []risk, recorded bool) (r ruling) {
+	var verbs, agents []string
+	files, doubt := map[string]bool{}, ""
+	for _, risk := range risks {
+		for _, t := range risk.traces {
+			verbs, agents, files[fileOf(t)] = append(verbs, "git "+risk.verb), append(agents, t.Agent), true
+			r.deny = r.deny || risk.deny
+		}
+		if risk.unsure {
+			doubt = " Git did not say in time whether that work has been committed since."
+		}
 	}
-	for i, verb := range verbs {
-		verbs[i] = "git " + verb
+	danger := fmt.Sprintf("%s can sweep up or discard uncommitted work in %s edited by %s.%s",
+		listOnce(verbs), render.Count(len(files), "file"), listOnce(agents), doubt)
+	const safely = " Name only your own files, or ask first with send_mail."
+	switch {
+	case len(files) == 0:
+	case !r.deny:
+		r.text = "Warning about your command: " + danger + " Check what it did, and say so with send_mail."
+	case recorded:
+		r.text = "Command denied: " + danger + safely + " If you do mean it, repeat the command and it will go through."
+	default:
+		r.text = "Command denied: " + danger + safely + " Our store could not record this, so a repeat may be denied too."
 	}
-	risk := fmt.Sprintf("%s can sweep up or discard uncommitted work in %s edited by %s.", listOnce(verbs), render.Count(len(files), "file"), listOnce(agents))
-	if deny {
-		return "Command denied: " + risk + " Name only your own files, or ask first with send_mail. If you do mean it, repeat the command and it will go through."
-	}
-	return "Warning about your command: " + risk + " Check what it did, and say so with send_mail."
+	return r
 }
 
 // listOnce quotes the first few different names.

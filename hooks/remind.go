@@ -31,6 +31,8 @@ type Hook struct {
 	Bells string
 	// Remote is true if the daemon is elsewhere, and so can wake nobody here.
 	Remote bool
+	// Meanwhile takes what to print if the hook fails or runs out of time.
+	Meanwhile func(text string)
 }
 
 // An Answer is what a hook prints, and the status that it exits with.

@@ -48,7 +48,7 @@ func FuzzPayloads(f *testing.F) {
 	f.Add([]byte(`{"hook_event_name":"PostToolUse","tool_name":"register_agent","tool_response":[{"text":"{\"acting_as\":\"0a1b\"}"}]} more`))
 	f.Add([]byte(`{"hook_event_name":"PostToolUse","tool_name":"register_agent","tool_response":{"acting_as":null,"id":1}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		payload, err := integrations.ReadPayload(bytes.NewReader(data), math.MaxInt64)
+		payload, err := integrations.ReadPayload(bytes.NewReader(data), math.MaxInt64, nil)
 		if err != nil && json.Valid(data) {
 			t.Fatalf("valid JSON is refused: %v", err)
 		}

@@ -14,15 +14,37 @@ import (
 	"agentmail/daemon/api"
 )
 
-const largestPayload = 32 << 20
+const (
+	largePayload   = 1 << 20
+	largestPayload = 32 << 20
+)
+
+// A headReader hands the start of its input to a function, once that proves to be large.
+type headReader struct {
+	io.Reader
+	head  []byte
+	large func(head gjson.Result)
+}
+
+func (r *headReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.large != nil {
+		if r.head = append(r.head, p[:n]...); len(r.head) >= largePayload {
+			r.large(gjson.ParseBytes(r.head))
+			r.head, r.large = nil, nil
+		}
+	}
+	return n, err
+}
 
 // ReadPayload reads one JSON value, without waiting for the end of input, which
 // some callers never send. Input that is empty, or has not come within wait,
 // gives an empty result; input that is malformed or too large gives an error.
-func ReadPayload(stdin io.Reader, wait time.Duration) (gjson.Result, error) {
+// If it is large, its first fields go to that function, if any, before the rest is read.
+func ReadPayload(stdin io.Reader, wait time.Duration, large func(head gjson.Result)) (gjson.Result, error) {
 	var raw json.RawMessage
 	read := make(chan error, 1)
-	limited := &io.LimitedReader{R: stdin, N: largestPayload}
+	limited := &io.LimitedReader{R: &headReader{Reader: stdin, large: large}, N: largestPayload}
 	go func() { read <- json.NewDecoder(limited).Decode(&raw) }()
 	select {
 	case err := <-read:

@@ -12,6 +12,8 @@ import (
 
 // A ToolUse is what a tool is about to do. It is empty for a tool that we do not guard.
 type ToolUse struct {
+	// Edits is true of an edit tool, even if its payload is cut short of naming its Files.
+	Edits bool
 	Files []EditedFile
 	// Command is the shell command that it will run.
 	Command string
@@ -96,7 +98,7 @@ func (t Tool) Decode(arguments gjson.Result, dir string) ToolUse {
 		}
 		return arguments.Get(name).Str
 	}
-	use := ToolUse{Command: argument(t.Command), Dir: Tidy(dir, argument(t.Dir))}
+	use := ToolUse{Edits: t.File != "" || t.Patch != "", Command: argument(t.Command), Dir: Tidy(dir, argument(t.Dir))}
 	files := patchedFiles(argument(t.Patch))
 	if file := argument(t.File); file != "" {
 		files = append(files, file)

@@ -75,7 +75,7 @@ func (a *app) acquire(ctx context.Context, req api.AcquireRequest, text func(api
 		return err
 	}
 	if !got.Ready() {
-		return a.refuse(got, got.Conflicts, got.Now)
+		return a.refuse(got, got.Conflicts, got.Now, render.Asides(got)...)
 	}
 	a.noteProject(got.Claim.Project)
 	for _, aside := range render.Asides(got) {
@@ -85,9 +85,9 @@ func (a *app) acquire(ctx context.Context, req api.AcquireRequest, text func(api
 }
 
 // refuse fails with a line for each conflict. Only --json also prints the result.
-func (a *app) refuse(result any, conflicts []api.Conflict, now api.Time) error {
+func (a *app) refuse(result any, conflicts []api.Conflict, now api.Time, more ...string) error {
 	reasons := render.Lines(conflicts, "", func(c api.Conflict) string { return render.Conflict(c, now) })
-	return errors.Join(errors.New(reasons), a.print(result, ""))
+	return errors.Join(errors.New(strings.Join(append([]string{reasons}, more...), "\n")), a.print(result, ""))
 }
 
 // printClaims runs an operation and prints a line for each claim that it returns.

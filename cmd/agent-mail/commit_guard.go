@@ -26,7 +26,9 @@ func (a *app) preCommitCommand() *cobra.Command {
 				return nil
 			}
 			var answered atomic.Pointer[hooks.Answer]
-			err := hooks.Within(cmd.Context(), hookTimeout, func(ctx context.Context) error {
+			// No harness is waiting, and a commit of many files takes git itself a while.
+			limit := func() time.Duration { return 10 * hookTimeout() }
+			err := hooks.Within(cmd.Context(), limit, func(ctx context.Context) error {
 				defer a.close()
 				service, err := a.hurried(400 * time.Millisecond)
 				if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,11 +43,11 @@ func (a *app) hurried(patience time.Duration) (api.Service, error) {
 	return c, nil
 }
 
-func (a *app) payload(wait time.Duration) (gjson.Result, error) {
+func (a *app) payload(wait time.Duration, large func(gjson.Result)) (gjson.Result, error) {
 	if isTerminal(a.in) {
 		return gjson.Result{}, nil
 	}
-	return integrations.ReadPayload(a.in, wait)
+	return integrations.ReadPayload(a.in, wait, large)
 }
 
 func hookTimeout() time.Duration { return currentSettings().HookTimeout }
@@ -69,23 +70,35 @@ func (a *app) hookCommand(cmd *cobra.Command, respond func(context.Context, hook
 	cmd.Annotations, cmd.Args = map[string]string{neverFails: "yes"}, noArguments
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var status atomic.Int32
+		var latest atomic.Value
+		latest.Store("")
+		hook.Meanwhile = func(text string) { latest.Store(text) }
+		answer := sync.OnceValue(func() error { return a.print(nil, latest.Load().(string)) })
 		err := hooks.Within(cmd.Context(), hookTimeout, func(ctx context.Context) (err error) {
 			defer a.close()
-			wait := 400 * time.Millisecond
-			if hook.Harness != "" {
-				wait = math.MaxInt64 // a payload is sure to come, and nothing can be said without it
-			}
-			if hook.Payload, err = a.payload(wait); err != nil {
-				return fmt.Errorf("stdin is not a hook's JSON: %w", err)
-			}
 			if hook.Service, err = a.hurried(400 * time.Millisecond); err != nil {
 				return err
 			}
 			hook.Bells, hook.Remote = a.client.Paths.Bells(), configs.IsRemote()
-			answer, err := respond(ctx, hook)
-			status.Store(int32(answer.Status))
-			return errors.Join(err, checkHarness(hook.Harness), a.print(nil, answer.Text))
+			wait := 400 * time.Millisecond
+			if hook.Harness != "" {
+				wait = math.MaxInt64 // a payload is sure to come, and nothing can be said without it
+			}
+			braced := hook
+			hook.Payload, err = a.payload(wait, func(head gjson.Result) {
+				braced.Payload = head
+				braced.Brace(ctx)
+			})
+			if err != nil {
+				return fmt.Errorf("stdin is not a hook's JSON: %w", err)
+			}
+			final, err := respond(ctx, hook)
+			if status.Store(int32(final.Status)); err == nil || final.Text != "" {
+				latest.Store(final.Text)
+			}
+			return errors.Join(err, checkHarness(hook.Harness), answer())
 		})
+		_ = answer() // with what was known when time ran out, if it did
 		if status.Load() != 0 {
 			return exitStatus(status.Load())
 		}

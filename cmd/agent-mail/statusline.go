@@ -50,7 +50,7 @@ func (a *app) drawStatusLine(ctx context.Context, opts statusline.Options, debug
 	var payload gjson.Result
 	var unreadable error
 	if !opts.Summary { // a prompt's stdin is the person's, not ours
-		payload, unreadable = a.payload(statusline.InputWait)
+		payload, unreadable = a.payload(statusline.InputWait, nil)
 	}
 	line := statusline.New(harnesses, opts, payload)
 

@@ -180,6 +180,9 @@ type AcquireRequest struct {
 	Waiting bool `json:"waiting,omitzero"`
 }
 
+// MaxConflicts is how many claims a refusal describes, and has the caller wait for.
+const MaxConflicts = 100
+
 // Acquired is the result of asking for a claim.
 type Acquired struct {
 	// Claim is absent if it was refused, and Conflicts say why. For a reservation they are only reported.
@@ -187,6 +190,8 @@ type Acquired struct {
 	Conflicts []Conflict `json:"conflicts"`
 	// Overlaps are claims on the same paths in other checkouts, which block nothing.
 	Overlaps []Conflict `json:"overlaps,omitzero"`
+	// Unlisted counts the conflicts and overlaps past the first [MaxConflicts] of each.
+	Unlisted int `json:"unlisted,omitzero"`
 	// Taken are the claims of dead owners that had to go.
 	Taken []Claim `json:"taken,omitzero"`
 	Now   Time    `json:"now"`

@@ -22,6 +22,7 @@ type Target struct {
 	// Written is the path as the caller gave it.
 	Written string `json:"written"`
 	// Path is its full path, with links followed, and Place where that lies.
+	// With no Path it stands for any file of that checkout.
 	Path  string `json:"path"`
 	Place Place  `json:"place"`
 }
@@ -29,6 +30,8 @@ type Target struct {
 // GuardRequest lists the files of one edit or commit.
 type GuardRequest struct {
 	Targets []Target `json:"targets,omitzero"`
+	// Provisional asks only whether to deny, and records nothing. A full request follows.
+	Provisional bool `json:"provisional,omitzero"`
 }
 
 // SweepRequest describes a git command that acts on work that it does not name as its own.

@@ -71,7 +71,7 @@ func acquire(c call, req api.AcquireRequest, granted func(api.Claim) string) (st
 	for _, conflict := range got.Conflicts[:min(len(got.Conflicts), mostConflicts)] {
 		reasons = append(reasons, render.Conflict(conflict, got.Now))
 	}
-	if more := len(got.Conflicts) - mostConflicts; more > 0 {
+	if more := len(got.Conflicts) + got.Unlisted - mostConflicts; more > 0 {
 		reasons = append(reasons, "list_coordination shows "+render.Count(more, "more conflict"))
 	}
 	return "", api.Errorf(api.ClaimConflict, "%s. Nothing was claimed; you will be told when the holder lets go.", strings.Join(reasons, ". "))

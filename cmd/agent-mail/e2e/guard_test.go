@@ -271,12 +271,10 @@ func TestGuardRunsGitOnlyForARecord(t *testing.T) {
 	bob.runs("git add src").passed()
 	wantSame(t, "whether git ran", installExists(u, "ran"), false)
 
-	// A git that fails lets the command through, and does not use up the denial.
+	// A git that fails has cleared nothing.
 	installWrite(u, installTree{"broken": ""})
-	bob.runs("git add -A").passed()
-	wantSame(t, "whether git ran", installExists(u, "ran"), true)
-	check(t, os.Remove(u.Path("broken")))
 	bob.runs("git add -A").denied(ana.name)
+	wantSame(t, "whether git ran", installExists(u, "ran"), true)
 }
 
 func TestGuardLeavesTheStoreAloneForOtherCommands(t *testing.T) {

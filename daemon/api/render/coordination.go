@@ -117,6 +117,9 @@ func Asides(got api.Acquired) (lines []string) {
 	for _, overlap := range got.Overlaps {
 		lines = append(lines, Conflict(overlap, got.Now))
 	}
+	if got.Unlisted > 0 {
+		lines = append(lines, "and "+Count(got.Unlisted, "more claim")+"; 'agent-mail check' lists them all")
+	}
 	for _, k := range got.Taken {
 		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is offline", k.ID, Subject(k), k.Owner.Name))
 	}

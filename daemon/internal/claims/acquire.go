@@ -61,23 +61,36 @@ type bid struct {
 }
 
 // Acquire implements [api.Acquire].
-func Acquire(c *roster.Call, req api.AcquireRequest) (api.Acquired, error) {
-	return acquire(c, req, false)
+func Acquire(c *roster.Call, req api.AcquireRequest, survey Survey) (api.Acquired, error) {
+	var matches [][]match
+	b, err := newBid(c, req)
+	if err == nil && req.Kind == api.PathClaim {
+		matches, err = survey.current(c, b.projectID, together(req.Paths))
+	}
+	if err != nil {
+		return api.Acquired{}, err
+	}
+	return b.decide(c, req, slices.Concat(matches...), false)
 }
 
 // Reserve implements [api.Reserve].
-func Reserve(c *roster.Call, req api.AcquireRequest) ([]api.Acquired, error) {
+func Reserve(c *roster.Call, req api.AcquireRequest, survey Survey) (all []api.Acquired, err error) {
 	if err := checkCount(req.Paths); err != nil {
 		return nil, err
 	}
-	var all []api.Acquired
-	for i, p := range req.Paths {
-		if slices.Contains(req.Paths[:i], p) {
-			continue
+	req.Kind = api.PathClaim
+	var matches [][]match
+	sets := apart(req.Paths)
+	for i, paths := range sets {
+		b, err := newBid(c, req)
+		if err == nil && matches == nil {
+			matches, err = survey.current(c, b.projectID, sets)
 		}
-		one := req
-		one.Kind, one.Paths = api.PathClaim, []api.Path{p}
-		got, err := acquire(c, one, true)
+		if err != nil {
+			return nil, err
+		}
+		req.Paths = paths
+		got, err := b.decide(c, req, matches[i], true)
 		if err != nil {
 			return nil, err
 		}
@@ -86,16 +99,12 @@ func Reserve(c *roster.Call, req api.AcquireRequest) ([]api.Acquired, error) {
 	return all, nil
 }
 
-// acquire decides a bid. If insistent, a conflict does not refuse it.
-func acquire(c *roster.Call, req api.AcquireRequest, insistent bool) (api.Acquired, error) {
-	result := api.Acquired{Conflicts: []api.Conflict{}, Now: c.Now}
-	b, err := newBid(c, req)
-	if err != nil {
-		return result, err
-	}
+// decide grants or refuses a bid. If insistent, a conflict does not refuse it.
+func (b *bid) decide(c *roster.Call, req api.AcquireRequest, matches []match, insistent bool) (result api.Acquired, err error) {
+	result = api.Acquired{Conflicts: []api.Conflict{}, Now: c.Now}
 	switch req.Kind {
 	case api.PathClaim:
-		err = b.forPaths(c, req)
+		b.forPaths(c, req, matches)
 	case api.WorkLease:
 		err = b.forWork(c, req)
 	case api.ExperimentClaim:
@@ -110,19 +119,23 @@ func acquire(c *roster.Call, req api.AcquireRequest, insistent bool) (api.Acquir
 	}
 
 	var dead, living []meeting
-	blocked := false
+	blocked, standing := false, newStanding(c)
 	for _, rival := range b.rivals {
-		if rival.isDead(c) {
+		if standing.isDead(rival.claim) {
 			dead = append(dead, rival)
 			continue
 		}
-		conflict := rival.conflict(c)
-		living, blocked = append(living, rival), blocked || !conflict.Claim.Contested
-		if insistent || !conflict.Claim.Contested {
-			result.Conflicts = append(result.Conflicts, conflict)
-		}
-		if !insistent && !req.Waiting && !conflict.Claim.Contested {
-			rival.await(c, b.actor)
+		inForce := !standing.isContested(rival.claim)
+		living, blocked = append(living, rival), blocked || inForce
+		switch {
+		case !insistent && !inForce:
+		case len(result.Conflicts) == api.MaxConflicts:
+			result.Unlisted++
+		default:
+			result.Conflicts = append(result.Conflicts, rival.conflict(c))
+			if !insistent && !req.Waiting {
+				rival.await(c, b.actor)
+			}
 		}
 	}
 	// A waiter asks over and over, and a holder that asks again is only renewing.
@@ -133,7 +146,7 @@ func acquire(c *roster.Call, req api.AcquireRequest, insistent bool) (api.Acquir
 		return result, nil
 	}
 	if !blocked && b.same != nil {
-		result.Conflicts = result.Conflicts[:0] // those that wait behind a holder are not in its way
+		result.Conflicts, result.Unlisted = result.Conflicts[:0], 0 // those that wait behind a holder are not in its way
 	}
 	if err := b.asGranted(c).needLease(c, orHereOnly); err != nil {
 		return result, err
@@ -144,7 +157,11 @@ func acquire(c *roster.Call, req api.AcquireRequest, insistent bool) (api.Acquir
 		result.Taken = append(result.Taken, rival.describe(c))
 	}
 	for _, other := range b.elsewhere {
-		if !other.isDead(c) {
+		switch {
+		case standing.isDead(other.claim):
+		case len(result.Overlaps) == api.MaxConflicts:
+			result.Unlisted++
+		default:
 			result.Overlaps = append(result.Overlaps, other.conflict(c))
 		}
 	}

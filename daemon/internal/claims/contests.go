@@ -21,7 +21,7 @@ func (k *claim) contesters(c *roster.Call) []*claim {
 		return nil
 	}
 	return slices.DeleteFunc(load(c, "WHERE id IN (SELECT rival_id FROM contests WHERE claim_id = ?)", k.ID),
-		func(rival *claim) bool { return rival.isDead(c) })
+		func(rival *claim) bool { return rival.isOverdue(c) || rival.isDead(c) })
 }
 
 func (k *claim) isContested(c *roster.Call) bool { return len(k.contesters(c)) > 0 }
@@ -68,7 +68,7 @@ func (k *claim) endContests(c *roster.Call) {
 // reviewContests is for a claim that may now be in fewer others' way.
 func (k *claim) reviewContests(c *roster.Call) {
 	for _, next := range k.yielding(c) {
-		met, err := meetings(c, next.projectID, next.paths(c))
+		met, err := searchAmong(c, []int64{k.ID}).meetings(next.projectID, next.paths(c))
 		stillMeets := slices.ContainsFunc(met, func(m meeting) bool { return m.ID == k.ID && !m.elsewhere })
 		if err == nil && (!stillMeets || (k.Shared && next.Shared)) {
 			c.Exec("DELETE FROM contests WHERE claim_id = ? AND rival_id = ?", next.ID, k.ID)

@@ -11,6 +11,9 @@ import (
 	"agentmail/daemon/internal/store"
 )
 
+// The guards only read, so that a store that is locked or read-only still gives
+// a verdict. They leave their records to [roster.Call.Afterwards].
+
 const (
 	// traceEvery spares a write on most edits of one file.
 	traceEvery = time.Minute
@@ -24,23 +27,41 @@ const (
 
 // holdsOn returns the live claims of others on each of some files.
 func holdsOn(c *roster.Call, actor *roster.Actor, targets []api.Target) []meeting {
-	s := newSearch(c)
+	s, projects := newSearch(c, len(targets)), map[api.Place]int64{}
 	for _, t := range targets {
 		// Each file has an effort of its own, and is reported even if its claim has been.
 		s.matcher = pattern.Matcher{}
 		clear(s.seen)
+		if _, known := projects[t.Place]; !known {
+			projects[t.Place] = c.ProjectAt(t.Place).ID
+		}
+		at := site{projects[t.Place], t.Place.Checkout}
 		if relative, ok := within(t.Place.Checkout, t.Path); ok {
-			s.add(site{c.ProjectAt(t.Place).ID, t.Place.Checkout}, t.Written, pattern.File(relative))
+			s.add(at, t.Written, pattern.File(relative))
+		} else if t.Path == "" {
+			anything, _ := pattern.Compile(api.Path{Path: ".", Kind: api.DirectoryPath}) // it is a plain path
+			s.add(at, t.Written, anything)
 		}
 	}
-	return slices.DeleteFunc(s.found, func(m meeting) bool { return actor.Is(m.ownerID) || m.isDead(c) || m.isContested(c) })
+	standing := newStanding(c)
+	return slices.DeleteFunc(meet(c, s.found), func(m meeting) bool { return actor.Is(m.ownerID) || !standing.inForce(m.claim) })
 }
 
 func (m meeting) blocks() bool { return !m.Shared && !m.elsewhere }
 
-func (m meeting) obstacle(c *roster.Call) api.Obstacle {
-	owner := m.owner(c)
-	return api.Obstacle{Written: m.path, Claim: m.ID, Holder: owner.Name, Presence: owner.Presence, Expires: m.Expires, Shared: m.Shared, Elsewhere: m.elsewhere}
+// obstacles describes some meetings.
+func obstacles(c *roster.Call, found []meeting) (all []api.Obstacle) {
+	owners := map[int64]api.Owner{}
+	for _, m := range found {
+		if _, known := owners[m.ownerID]; !known {
+			owners[m.ownerID] = ownerOf(c, m.ownerID)
+		}
+		owner := owners[m.ownerID]
+		all = append(all, api.Obstacle{
+			Written: m.path, Claim: m.ID, Holder: owner.Name, Presence: owner.Presence, Expires: m.Expires, Shared: m.Shared, Elsewhere: m.elsewhere,
+		})
+	}
+	return all
 }
 
 func cautioned(c *roster.Call, agent int64, about string) api.Time {
@@ -51,16 +72,44 @@ func caution(c *roster.Call, agent int64, about string) {
 	c.Exec("REPLACE INTO cautions VALUES (?, ?, ?)", agent, about, c.Now)
 }
 
+func (m meeting) topic() string { return fmt.Sprint("claim ", m.ID, " ", m.path) }
+
 // guarded returns the agent that a guard hook runs for, or nil if there is none or the guard is off.
 func guarded(c *roster.Call) (*roster.Actor, error) {
 	if c.Settings.EditGuard == "off" {
 		return nil, nil
 	}
-	actor, err := c.Follow(false)
+	actor, err := c.Presume()
 	if err != nil || actor.Agent == nil {
 		return nil, err
 	}
 	return actor, nil
+}
+
+// record has the hook's session seen, and then runs fn for its agent.
+func record(c *roster.Call, fn func(*roster.Call, *roster.Actor)) {
+	c.Afterwards = func(c *roster.Call) error {
+		actor, err := c.Follow(false)
+		if err == nil && actor.Agent != nil {
+			fn(c, actor)
+		}
+		return err
+	}
+}
+
+// awaitAll has an agent told when the claims that turned it away are over, which some may be already.
+func awaitAll(c *roster.Call, actor *roster.Actor, found []meeting) {
+	var ids []int64
+	for _, m := range found {
+		if m.blocks() && len(ids) < api.MaxConflicts && !slices.Contains(ids, m.ID) {
+			ids = append(ids, m.ID)
+		}
+	}
+	for _, k := range load(c, "WHERE id IN (SELECT value FROM json_each(?))", store.List(ids)) {
+		if k.await(c, actor); k.end.Time != 0 {
+			k.callWaiters(c, "is over ("+k.end.How+")")
+		}
+	}
 }
 
 // GuardEdit implements [api.GuardEdit].
@@ -72,37 +121,42 @@ func GuardEdit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
 	}
 	found := holdsOn(c, actor, req.Targets)
 	v.Deny = c.Settings.EditGuard == "deny" && slices.ContainsFunc(found, meeting.blocks)
-	for _, m := range found {
-		switch about := fmt.Sprint("claim ", m.ID, " ", m.path); {
-		case v.Deny && m.blocks():
-			m.await(c, actor)
-		case v.Deny || cautioned(c, actor.Agent.ID, about) != 0:
-			continue
-		default:
-			caution(c, actor.Agent.ID, about)
+	switch {
+	case v.Deny:
+		found = slices.DeleteFunc(found, func(m meeting) bool { return !m.blocks() })
+		if !req.Provisional {
+			record(c, func(c *roster.Call, actor *roster.Actor) { awaitAll(c, actor, found) })
 		}
-		v.Obstacles = append(v.Obstacles, m.obstacle(c))
+	case req.Provisional:
+		return v, nil
+	default:
+		found = slices.DeleteFunc(found, func(m meeting) bool { return cautioned(c, actor.Agent.ID, m.topic()) != 0 })
+		var untraced map[string][]string
+		v.Traces, untraced = tracesOn(c, actor, req.Targets)
+		record(c, func(c *roster.Call, actor *roster.Actor) {
+			for _, m := range found {
+				caution(c, actor.Agent.ID, m.topic())
+			}
+			trace(c, actor.Agent.ID, untraced)
+		})
 	}
-	if !v.Deny {
-		for _, t := range req.Targets {
-			v.Traces = append(v.Traces, trace(c, actor, t)...)
-		}
-	}
+	v.Obstacles = obstacles(c, found)
 	return v, nil
 }
 
 // GuardCommit implements [api.GuardCommit].
 func GuardCommit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
-	v := api.Verdict{Now: c.Now}
 	actor, err := c.Recognize()
 	if err != nil {
-		return v, err
+		return api.Verdict{}, err
 	}
-	for _, m := range holdsOn(c, actor, req.Targets) {
-		if v.Obstacles = append(v.Obstacles, m.obstacle(c)); m.blocks() && actor.Agent != nil {
-			v.Deny = true
-			m.await(c, actor)
+	found := holdsOn(c, actor, req.Targets)
+	deny := actor.Agent != nil && slices.ContainsFunc(found, meeting.blocks)
+	if deny {
+		c.Afterwards = func(c *roster.Call) error {
+			awaitAll(c, actor, found)
+			return nil
 		}
 	}
-	return v, nil
+	return api.Verdict{Deny: deny, Obstacles: obstacles(c, found), Now: c.Now}, nil
 }

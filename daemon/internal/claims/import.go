@@ -76,7 +76,7 @@ func (b *bid) checkRecord(c *roster.Call, k api.Claim) error {
 	case k.Kind == api.PathClaim && k.End != nil && len(k.Paths) == 0:
 		return err // the session bus logged only how many paths there were
 	case k.Kind == api.PathClaim:
-		return cmp.Or(err, b.forPaths(c, req))
+		return cmp.Or(err, b.forImportedPaths(c, req))
 	case k.Kind == api.WorkLease:
 		return cmp.Or(err, b.forWork(c, req))
 	case k.Kind == api.BuildSlot:
@@ -101,4 +101,12 @@ func importTransfer(im *roster.Importer, k *claim, t api.TransferRecord) {
 	}
 	im.Exec("INSERT INTO transfers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
 		k.ID, holder, requester, t.Revision, k.Updated, t.Reason, t.Created, t.Deadline, t.Status, cmp.Or(t.Resolved, im.Now), t.Response)
+}
+
+func (b *bid) forImportedPaths(c *roster.Call, req api.AcquireRequest) error {
+	matches, err := Survey{}.current(c, b.projectID, together(req.Paths))
+	if err == nil {
+		b.forPaths(c, req, matches[0])
+	}
+	return err
 }

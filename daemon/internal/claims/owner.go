@@ -1,8 +1,11 @@
 package claims
 
 import (
+	"slices"
+
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/roster"
+	"agentmail/daemon/internal/store"
 	"agentmail/daemon/local"
 )
 
@@ -49,4 +52,39 @@ func ownerOf(c *roster.Call, id int64) api.Owner {
 		o.Status = api.OwnerUnverifiable
 	}
 	return o
+}
+
+// isOverdue reports whether the claim's time is up. Only a transaction that settles nothing meets such a one.
+func (k *claim) isOverdue(c *roster.Call) bool { return k.Expires != 0 && k.Expires <= c.Now }
+
+// A standing answers for many claims at once, asking after each owner only once.
+type standing struct {
+	c    *roster.Call
+	dead map[int64]bool
+	// yielding has the claims that may be contested, once it has been asked for.
+	yielding []int64
+}
+
+func newStanding(c *roster.Call) *standing { return &standing{c: c, dead: map[int64]bool{}} }
+
+func (s *standing) isDead(k *claim) bool {
+	if k.process.PID != 0 {
+		return k.isDead(s.c)
+	}
+	if _, known := s.dead[k.ownerID]; !known {
+		s.dead[k.ownerID] = k.isDead(s.c)
+	}
+	return s.dead[k.ownerID]
+}
+
+func (s *standing) isContested(k *claim) bool {
+	if s.yielding == nil {
+		s.yielding = store.Column[int64](s.c.Tx, "SELECT DISTINCT claim_id FROM contests ORDER BY claim_id")
+	}
+	_, yields := slices.BinarySearch(s.yielding, k.ID)
+	return yields && k.isContested(s.c)
+}
+
+func (s *standing) inForce(k *claim) bool {
+	return !k.isOverdue(s.c) && !s.isDead(k) && !s.isContested(k)
 }

@@ -8,6 +8,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/pattern"
 	"agentmail/daemon/internal/roster"
+	"agentmail/daemon/internal/store"
 )
 
 // A meeting is an active claim that overlaps something that the caller named.
@@ -32,41 +33,44 @@ func checkCount(paths []api.Path) error {
 	return nil
 }
 
-// meetings returns the claims that overlap any of the paths, oldest first.
-func meetings(c *roster.Call, project int64, paths []api.Path) ([]meeting, error) {
-	if err := checkCount(paths); err != nil {
-		return nil, err
+// meet loads the claims of some matches, oldest first, and leaves out those that have ended.
+func meet(c *roster.Call, matches []match) (found []meeting) {
+	if len(matches) == 0 {
+		return nil
 	}
-	s := newSearch(c)
-	for _, p := range paths {
-		mine, err := pattern.Compile(p)
-		if err != nil {
-			return nil, err
-		}
-		s.add(site{project, p.Checkout}, p.Path, mine)
-		if err := s.matcher.Err(); err != nil {
-			return nil, err
+	claims := map[int64]*claim{}
+	for _, k := range load(c, "WHERE id IN (SELECT value FROM json_each(?)) AND +ended_at = 0", store.List(claimIDs(matches))) {
+		claims[k.ID] = k
+	}
+	for _, m := range matches {
+		if k := claims[m.claim]; k != nil {
+			found = append(found, meeting{k, m.path, m.elsewhere})
 		}
 	}
-	slices.SortFunc(s.found, func(a, b meeting) int { return cmp.Compare(a.ID, b.ID) })
-	return s.found, nil
+	slices.SortStableFunc(found, func(a, b meeting) int { return cmp.Compare(a.ID, b.ID) })
+	return found
 }
 
-func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest) error {
+// meetings returns the claims of a search that overlap any of the paths.
+func (s *search) meetings(project int64, paths []api.Path) ([]meeting, error) {
+	matches, err := s.matchEach(project, together(paths))
+	return meet(s.Call, slices.Concat(matches...)), err
+}
+
+func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest, matches []match) {
 	b.Shared = req.Shared
-	found, err := meetings(c, b.projectID, req.Paths)
-	if err != nil {
-		return err
-	}
 	for _, p := range req.Paths {
 		if !slices.Contains(b.Paths, p) {
 			b.Paths = append(b.Paths, p)
 		}
 	}
-	for _, m := range found {
+	first, _ := pattern.Compile(b.Paths[0]) // it did when it was matched
+	alike := store.Column[int64](c.Tx, "SELECT claim_id FROM claim_paths INDEXED BY claim_paths_by_prefix WHERE active = 1 AND project_id = ? AND prefix = ? AND path = ?",
+		b.projectID, first.Prefix(), b.Paths[0].Path)
+	for _, m := range meet(c, matches) {
 		switch {
 		case b.actor.Is(m.ownerID):
-			if m.ownerID == b.ownerID && slices.Equal(m.paths(c), b.Paths) {
+			if m.ownerID == b.ownerID && slices.Contains(alike, m.ID) && slices.Equal(m.paths(c), b.Paths) {
 				b.same = m.claim
 			}
 		case m.Shared && b.Shared:
@@ -76,7 +80,6 @@ func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest) error {
 			b.rivals = append(b.rivals, m)
 		}
 	}
-	return nil
 }
 
 func (k *claim) savePaths(c *roster.Call) {
@@ -93,7 +96,7 @@ func CheckPaths(c *roster.Call, req api.CheckRequest) (api.Checked, error) {
 	if err != nil {
 		return checked, err
 	}
-	found, err := meetings(c, project.ID, req.Paths)
+	found, err := newSearch(c, len(req.Paths)).meetings(project.ID, req.Paths)
 	for _, m := range found {
 		switch conflict := m.conflict(c); {
 		case actor.Is(m.ownerID):

@@ -25,33 +25,50 @@ func loadTraces(c *roster.Call, where string, args ...any) []traceRow {
 	}, "SELECT t.id, t.checkout, t.path, a.id, a.name, t.edited_at FROM traces t JOIN agents a ON a.id = t.agent_id WHERE "+where, args...)
 }
 
-// trace records an edit, and returns the others' edits of that file.
-func trace(c *roster.Call, actor *roster.Actor, target api.Target) (others []api.Trace) {
-	relative, ok := within(target.Place.Checkout, target.Path)
-	if !ok {
-		return nil
-	}
-	me, recorded := actor.Agent.ID, false
-	for _, t := range loadTraces(c, "t.checkout = ? AND t.path = ?", target.Place.Checkout, relative) {
-		recorded = recorded || (t.agent == me && c.Now.Sub(t.Time).Abs() < traceEvery)
-		if !actor.Is(t.agent) {
-			t.Written, t.Heard = target.Written, cautioned(c, me, fmt.Sprint("trace ", t.ID)) != 0
-			others = append(others, t.Trace)
+// tracesOn returns the others' edits of some files and, by checkout, the files whose edit by the actor is yet to be recorded.
+func tracesOn(c *roster.Call, actor *roster.Actor, targets []api.Target) (others []api.Trace, untraced map[string][]string) {
+	written, untraced := map[string]string{}, map[string][]string{}
+	for _, t := range targets {
+		if relative, ok := within(t.Place.Checkout, t.Path); ok {
+			written[t.Path], untraced[t.Place.Checkout] = t.Written, append(untraced[t.Place.Checkout], relative)
 		}
 	}
-	if !recorded {
-		c.Exec("INSERT INTO traces VALUES (NULL, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET edited_at = excluded.edited_at",
-			target.Place.Checkout, relative, me, c.Now)
+	for checkout, files := range untraced {
+		recorded := map[string]bool{}
+		for _, t := range loadTraces(c, "t.checkout = ? AND t.path IN (SELECT value FROM json_each(?))", checkout, store.List(files)) {
+			if t.agent == actor.Agent.ID && c.Now.Sub(t.Time).Abs() < traceEvery {
+				recorded[t.Path] = true
+			}
+			if !actor.Is(t.agent) {
+				t.Written, t.Heard = written[path.Join(checkout, t.Path)], cautioned(c, actor.Agent.ID, fmt.Sprint("trace ", t.ID)) != 0
+				others = append(others, t.Trace)
+			}
+		}
+		untraced[checkout] = slices.DeleteFunc(files, func(file string) bool { return recorded[file] })
 	}
-	return others
+	return others, untraced
+}
+
+// trace records an agent's edits.
+func trace(c *roster.Call, agent int64, byCheckout map[string][]string) {
+	for checkout, files := range byCheckout {
+		if len(files) > 0 {
+			c.Exec("INSERT INTO traces SELECT NULL, ?, value, ?, ? FROM json_each(?) WHERE TRUE ON CONFLICT DO UPDATE SET edited_at = excluded.edited_at",
+				checkout, agent, c.Now, store.List(files))
+		}
+	}
 }
 
 // GuardSweep implements [api.GuardSweep].
 func GuardSweep(c *roster.Call, req api.SweepRequest) (api.Verdict, error) {
 	v := api.Verdict{Now: c.Now}
 	actor, err := guarded(c)
-	if actor == nil || c.Now.Sub(cautioned(c, actor.Agent.ID, "sweep "+req.Key)).Abs() < repeatWithin {
+	if actor == nil {
 		return v, err
+	}
+	record(c, func(*roster.Call, *roster.Actor) {})
+	if c.Now.Sub(cautioned(c, actor.Agent.ID, "sweep "+req.Key)).Abs() < repeatWithin {
+		return v, nil
 	}
 	var scope []pattern.Pattern
 	for _, p := range req.Scope {
@@ -78,8 +95,8 @@ func GuardSweep(c *roster.Call, req api.SweepRequest) (api.Verdict, error) {
 
 // ConfirmTraces implements [api.ConfirmTraces].
 func ConfirmTraces(c *roster.Call, req api.Confirmation) (api.None, error) {
-	actor, err := guarded(c)
-	if actor == nil {
+	actor, err := c.Follow(false)
+	if err != nil || actor.Agent == nil {
 		return api.None{}, err
 	}
 	if req.Key == "" {

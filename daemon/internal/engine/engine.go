@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,8 @@ type Options struct {
 	// the wakes. Otherwise writers sweep and waiters poll for themselves.
 	Attended bool
 
+	// RecordPatience is how long a guard's verdict waits for its record. The default is a tenth of a second.
+	RecordPatience time.Duration
 	// Now and Check stand in for the clock and the kernel in tests.
 	Now   func() time.Time
 	Check func(api.Process) local.Liveness
@@ -45,6 +48,9 @@ type Engine struct {
 	link     atomic.Pointer[api.Link]
 	presence presenceCache
 	changes  changes
+
+	recordPatience time.Duration
+	recording      sync.WaitGroup
 }
 
 // New returns an engine. It opens its database at the first request.
@@ -58,7 +64,7 @@ func New(opts Options) *Engine {
 	if opts.Profile == nil {
 		opts.Profile = func(string, string) (api.Profile, bool) { return api.Profile{}, false }
 	}
-	e := &Engine{store: store.New(opts.Database, opts.Now), attended: opts.Attended, profile: opts.Profile}
+	e := &Engine{store: store.New(opts.Database, opts.Now), attended: opts.Attended, profile: opts.Profile, recordPatience: opts.RecordPatience}
 	e.presence.check = opts.Check
 	e.Configure(opts.Settings)
 	return e
@@ -67,8 +73,11 @@ func New(opts Options) *Engine {
 // Configure replaces the settings, from the next transaction on.
 func (e *Engine) Configure(s configs.Settings) { e.settings.Store(&s) }
 
-// Close closes the database.
-func (e *Engine) Close() error { return e.store.Close() }
+// Close closes the database, once the guards' records are written or given up.
+func (e *Engine) Close() error {
+	e.recording.Wait()
+	return e.store.Close()
+}
 
 // Do implements [api.Service].
 func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, error) {
@@ -80,12 +89,16 @@ func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 	if err != nil {
 		return nil, err
 	}
+	if op.is(verdict) {
+		return e.judge(ctx, req.Caller, run)
+	}
 	var deadline <-chan time.Time
 	if req.Wait > 0 {
 		deadline = time.After(req.Wait)
 	}
 	for {
 		changed, looked := e.changes.next(), time.Now()
+		e.prepare(ctx, req.Caller, op, run)
 		result, ready, err := e.decide(ctx, req, op, run)
 		if err != nil || ready || req.Wait <= 0 {
 			return result, err
@@ -121,7 +134,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 				return nil
 			}
 		}
-		result, err := run(c)
+		result, err := run.do(c)
 		if refusal, _ = errors.AsType[roster.Recorded](err); refusal.Err != nil {
 			return nil
 		}
@@ -141,14 +154,18 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 	return encoded, ready, cmp.Or(err, refusal.Err)
 }
 
+func (e *Engine) newCall(tx *store.Tx) *roster.Call {
+	return &roster.Call{
+		Tx: tx, Settings: e.settings.Load(), Keeper: roster.Keepers{mail.Keeper{}, claims.Keeper{}},
+		World: roster.World{Check: askOnce(e.presence.check), Profile: e.profile, Waking: e.attended, Link: e.Link()},
+	}
+}
+
 // transact runs fn after settling what is due, and then wakes the waiters.
 func (e *Engine) transact(ctx context.Context, transaction func(context.Context, func(*store.Tx) error) error, fn func(*roster.Call) error) error {
 	var lastEvent int64
 	err := transaction(ctx, func(tx *store.Tx) error {
-		c := &roster.Call{
-			Tx: tx, Settings: e.settings.Load(), Keeper: roster.Keepers{mail.Keeper{}, claims.Keeper{}},
-			World: roster.World{Check: askOnce(e.presence.check), Profile: e.profile, Waking: e.attended, Link: e.Link()},
-		}
+		c := e.newCall(tx)
 		mail.Settle(c)
 		claims.Settle(c)
 		if !e.attended && c.Writing() {

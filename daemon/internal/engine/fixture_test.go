@@ -99,7 +99,7 @@ func unlimited(s *configs.Settings) { s.RateLimit, s.DuplicateWindow = 0, 0 }
 
 // anotherEngine stands for a further process on the same file.
 func (w *world) anotherEngine(choices ...func(*engine.Options)) *engine.Engine {
-	opts := engine.Options{Database: w.path, Settings: w.settings, Now: w.now, Check: w.liveness, Profile: w.profile}
+	opts := engine.Options{Database: w.path, Settings: w.settings, Now: w.now, Check: w.liveness, Profile: w.profile, RecordPatience: time.Minute}
 	for _, choose := range choices {
 		choose(&opts)
 	}

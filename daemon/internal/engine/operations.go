@@ -47,20 +47,20 @@ var operations = sync.OnceValue(func() map[string]operation {
 		handle(api.CountWaiting, mail.CountWaiting),
 		handle(api.Glance, mail.Glance).with(cached),
 
-		handle(api.Acquire, claims.Acquire).with(polled | restless),
-		handle(api.Reserve, claims.Reserve),
+		surveyed(api.Acquire, claims.SurveyAcquire, claims.Acquire).with(polled | restless),
+		surveyed(api.Reserve, claims.SurveyReserve, claims.Reserve),
 		handle(api.Release, claims.Release),
 		handle(api.Renew, claims.Renew),
 		handle(api.UpdateWork, claims.UpdateWork),
-		handle(api.ListClaims, claims.ListClaims),
-		handle(api.CheckPaths, claims.CheckPaths).with(restless),
+		handle(api.ListClaims, claims.ListClaims).with(lengthy),
+		handle(api.CheckPaths, claims.CheckPaths).with(restless | lengthy),
 		handle(api.RequestTransfer, claims.RequestTransfer),
 		handle(api.AnswerTransfer, claims.AnswerTransfer),
 		handle(api.ListTransfers, claims.ListTransfers),
 
-		handle(api.GuardEdit, claims.GuardEdit),
-		handle(api.GuardCommit, claims.GuardCommit),
-		handle(api.GuardSweep, claims.GuardSweep),
+		handle(api.GuardEdit, claims.GuardEdit).with(verdict),
+		handle(api.GuardCommit, claims.GuardCommit).with(verdict),
+		handle(api.GuardSweep, claims.GuardSweep).with(verdict),
 		handle(api.ConfirmTraces, claims.ConfirmTraces),
 		handle(api.DeferWarning, mail.DeferWarning),
 
@@ -104,7 +104,11 @@ type operation struct {
 }
 
 // A boundOperation has its arguments, and may be run more than once.
-type boundOperation func(*roster.Call) (any, error)
+type boundOperation struct {
+	do func(*roster.Call) (any, error)
+	// survey, if set, is run first, without the write lock.
+	survey func(*roster.Call) error
+}
 
 // A trait changes how an operation is run.
 type trait uint
@@ -121,6 +125,10 @@ const (
 	patient
 	// restless is for a wait that a death or a deadline can end, with no event.
 	restless
+	// verdict is for a guard, which only looks, and leaves its record for afterwards.
+	verdict
+	// lengthy is for a read that is too slow to be run again with the write lock. Its bookkeeping is done first.
+	lengthy
 )
 
 func (op operation) is(t trait) bool { return op.traits&t != 0 }
@@ -131,20 +139,32 @@ func (op operation) with(traits trait) operation {
 }
 
 func handle[Req, Res any](op api.Op[Req, Res], implementation func(*roster.Call, Req) (Res, error)) operation {
-	return operation{name: op.Name, mutation: op.Mutation, bind: func(request api.Request) (boundOperation, error) {
+	return surveyed(op, nil, func(c *roster.Call, req Req, _ api.None) (Res, error) { return implementation(c, req) })
+}
+
+// surveyed is [handle] for an implementation that takes what a survey has found.
+func surveyed[Req, Found, Res any](
+	op api.Op[Req, Res], survey func(*roster.Call, Req) Found, implementation func(*roster.Call, Req, Found) (Res, error),
+) operation {
+	return operation{name: op.Name, mutation: op.Mutation, bind: func(request api.Request) (run boundOperation, err error) {
 		var req Req
+		var found Found
 		if err := decodeStrictly(request.Args, &req); err != nil {
-			return nil, err
+			return run, err
 		}
-		if err := request.Attach(&req); err != nil {
-			return nil, err
+		if survey != nil {
+			run.survey = func(c *roster.Call) error {
+				found = survey(c, req)
+				return nil
+			}
 		}
-		return func(c *roster.Call) (any, error) {
+		run.do = func(c *roster.Call) (any, error) {
 			if err := withNewIDs(c, &req); err != nil {
 				return nil, err
 			}
-			return implementation(c, req)
-		}, nil
+			return implementation(c, req, found)
+		}
+		return run, request.Attach(&req)
 	}}
 }
 

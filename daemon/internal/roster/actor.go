@@ -64,6 +64,32 @@ func (c *Call) Recognize() (*Actor, error) {
 	return actor, err
 }
 
+// Presume is [Call.Follow] for a caller that only looks. A session that has no
+// agent yet is given one that is not stored, and owns nothing.
+func (c *Call) Presume() (*Actor, error) {
+	s := c.Caller.Session
+	if s == nil || c.Caller.As != "" {
+		return c.Recognize()
+	}
+	var shown, next *Agent
+	switch {
+	case !s.Window:
+		next = c.byConversation(s.ID)
+	case s.ID == "":
+		next = c.windowAgent(*s)
+	default:
+		shown, next = c.destination(*s, false)
+	}
+	c.actor = &Actor{Agent: &Agent{}, InSession: true}
+	if next != nil {
+		c.actor = c.inSession(next)
+	}
+	if shown != nil && shown != next {
+		c.actor.IDs = append(c.actor.IDs, c.Identities(shown)...) // it is about to be merged or ended
+	}
+	return c.actor, nil
+}
+
 func (c *Call) act(actor *Actor) *Actor {
 	if actor.Agent != nil {
 		c.touch(actor.Agent)

@@ -18,6 +18,10 @@ type Call struct {
 	Caller   api.Caller
 	World    World
 	Keeper   Keeper
+	// Looking is true if nothing has been settled, and nothing is to be written.
+	// Such a call leaves its writes to Afterwards, which gets a transaction of its own if it can.
+	Looking    bool
+	Afterwards func(*Call) error
 
 	actor *Actor
 	// projects spares a long list the same query for each row.

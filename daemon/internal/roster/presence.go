@@ -102,7 +102,7 @@ func (c *Call) syncProfile(a *Agent) (api.Profile, bool) {
 		return api.Profile{}, false
 	}
 	profile, ok := c.World.Profile(a.Session.Harness, a.Session.ProfileFile)
-	if title := cleanTitle(profile.Title); ok && a.Owner == 0 && title != a.Title {
+	if title := cleanTitle(profile.Title); ok && !c.Looking && a.Owner == 0 && title != a.Title {
 		c.Exec("DELETE FROM addresses WHERE agent_id = ? AND kind = ?", a.ID, titleName)
 		c.addAddress(a, title, titleName)
 		a.Title = title

@@ -128,33 +128,37 @@ func (c *Call) inWindow(a *Agent) bool {
 	return a.Owner == 0 && a.Session != nil && a.Session.Window && c.Liveness(a) == local.Alive
 }
 
+// isStandIn reports whether an agent belongs to a window that has had no prompt.
+// Someone may have written to it, but it has no history of its own to protect.
+func isStandIn(a *Agent) bool { return a != nil && !a.Session.Prompted && !a.Registered }
+
+// destination returns the agent that a window shows, and the one that it would
+// show in the conversation s.ID, which is nil if that is to be a new one.
+func (c *Call) destination(s api.Session, fork bool) (shown, next *Agent) {
+	shown = c.windowAgent(s)
+	if shown != nil && shown.Session.Conversation == s.ID {
+		return shown, shown
+	}
+	switch known := c.byConversation(s.ID); {
+	case shown != nil && known != nil && known.ID == shown.ID:
+		return shown, shown
+	case known != nil && !c.inWindow(known):
+		return shown, known // resumed
+	case isStandIn(shown), known == nil && !fork:
+		return shown, shown // the window's first conversation, or a cleared one
+	}
+	return shown, nil
+}
+
 // move points a window at the conversation s.ID, and returns its agent.
 func (c *Call) move(s api.Session, fork bool) *Agent {
-	shown := c.windowAgent(s)
-	if shown != nil && shown.Session.Conversation == s.ID {
-		return c.attach(shown, s)
-	}
-	known := c.byConversation(s.ID)
-	if shown != nil && known != nil && known.ID == shown.ID {
-		return c.attach(shown, s)
-	}
-	// A window that has had no prompt holds a stand-in: someone may have written
-	// to it, but it has no history of its own to protect.
-	standIn := shown != nil && !shown.Session.Prompted && !shown.Registered
-
-	var next *Agent
-	switch {
-	case known != nil && !c.inWindow(known):
-		next = known // resumed
-	case standIn, known == nil && !fork:
-		next = shown // the window's first conversation, or a cleared one
-	}
+	shown, next := c.destination(s, fork)
 	if shown != nil && next != shown {
 		// What was learnt of the window holds for whichever agent it shows.
 		was := shown.Session
 		s.Client, s.Channel, s.NativePeer, s.WakeAddress = was.Client, was.Channel, was.NativePeer, cmp.Or(s.WakeAddress, was.WakeAddress)
 		s.Tools = was.Tools
-		if standIn {
+		if isStandIn(shown) {
 			c.merge(shown, next)
 		} else {
 			c.end(shown, c.Now)

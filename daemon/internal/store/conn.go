@@ -72,9 +72,11 @@ func (c *conn) start(suspect bool) error {
 }
 
 // dial opens a file as it is, whatever its format.
-func dial(path string) (*conn, error) {
+func dial(path string) (*conn, error) { return dialWith(path, pragmas) }
+
+func dialWith(path, options string) (*conn, error) {
 	_, _ = sqlite.Fdatasync(true) // as SQLite's own builds do; macOS has no such call
-	db, err := sql.Open("sqlite", uriOf(path, pragmas))
+	db, err := sql.Open("sqlite", uriOf(path, options))
 	if err != nil {
 		return nil, fault{err}
 	}

@@ -52,6 +52,10 @@ func isCorrupt(err error) bool {
 
 func isReadOnly(err error) bool { return resultCode(err) == sqlite3.SQLITE_READONLY }
 
+func cannotMakeJournal(err error) bool {
+	return isReadOnly(err) || resultCode(err) == sqlite3.SQLITE_CANTOPEN
+}
+
 const damageAdvice = "it is damaged and has been left as it is; 'agent-mail restore FILE' brings back a backup, and 'agent-mail reset' starts afresh, and both keep this file"
 
 func errCutShort(path string) error {

@@ -101,12 +101,36 @@ func (s *Store) read(ctx context.Context, fn func(*Tx) error) error {
 	defer func() { <-s.reading }()
 	return whileBusy(ctx, func() error {
 		c, err := s.take(readOnly)
+		if cannotMakeJournal(err) && stat(s.path+"-wal") == nil {
+			return s.readAtRest(err, fn)
+		}
 		if err != nil {
 			return err
 		}
 		defer s.give(c)
 		return c.transact(readOnly, func(tx *Tx) error { return s.enter(tx, fn) })
 	})
+}
+
+// readAtRest reads a database that nobody has open from a directory that we may not write,
+// as in a sandbox. SQLite can take no locks there, so the read counts only if the file has not changed.
+func (s *Store) readAtRest(cause error, fn func(*Tx) error) error {
+	before := stat(s.path)
+	c, err := dialWith(s.path, "mode=ro&immutable=1&_pragma=temp_store(memory)")
+	if err != nil {
+		return cause
+	}
+	defer c.close() //nolint:errcheck // it has written nothing
+	err = c.transact(readOnly, func(tx *Tx) error {
+		if version(tx) < latest {
+			return cause // it cannot be migrated from here
+		}
+		return s.enter(tx, fn)
+	})
+	if !untouched(before, stat(s.path)) {
+		return fault{errHeld}
+	}
+	return err
 }
 
 // await reports whether it got a turn before over closed.
