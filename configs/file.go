@@ -63,7 +63,8 @@ func (f settingsFile) flatten(table map[string]any) error {
 		case isSection:
 			value = strings.Join(aliasPairs("", section), ", ")
 		}
-		if list, ok := value.([]any); ok {
+		// An empty list of projects could mean all or none, so it is left to be refused.
+		if list, ok := value.([]any); ok && (len(list) > 0 || name != sharedProjectsKey) {
 			items := make([]string, len(list))
 			for i, item := range list {
 				items[i] = fmt.Sprint(item)

@@ -20,7 +20,7 @@ type Loaded struct {
 	Settings Settings
 	// Values lists every setting with where it came from.
 	Values []Value
-	// Warnings name the keys in the file that mean nothing to us.
+	// Warnings name the keys in the file that mean nothing to us, and a shared_projects that is in doubt.
 	Warnings []string
 	// Secrets are the values that must never be shown, overridden ones included.
 	Secrets []string
@@ -36,7 +36,7 @@ type Value struct {
 
 // Load reads the settings file, which need not exist, and lets the environment
 // override it. Even with an error the result is usable: whatever could not be
-// read has its default.
+// read has its default, except that no project is shared by mistake.
 func Load(path string) (Loaded, error) {
 	loaded := Loaded{Settings: Defaults()}
 	var problems []error
@@ -49,6 +49,8 @@ func Load(path string) (Loaded, error) {
 	if err != nil {
 		problems = append(problems, fmt.Errorf("%s, %w; correct or remove that line", path, err))
 	}
+
+	unreadable := len(problems) > 0
 
 	v := viper.New()
 	if err := v.MergeConfigMap(file.values); err != nil {
@@ -66,12 +68,12 @@ func Load(path string) (Loaded, error) {
 		} else if v.InConfig(key.Name) {
 			value.Source = "file"
 		}
-		if strings.ContainsRune(value.Value, utf8.RuneError) {
-			problems = append(problems, fmt.Errorf("%s: %s is not UTF-8; save it in that encoding", where, key.Name))
-		} else if err := key.parse(&loaded.Settings, value.Value); err != nil {
-			if !key.Secret {
-				err = fmt.Errorf("%w, not %q", err, value.Value)
-			}
+		switch err := key.read(&loaded.Settings, value.Value); {
+		case err != nil && key.Name == sharedProjectsKey:
+			// Mail on this machine does not depend on it.
+			loaded.Settings.shareNothing()
+			loaded.Warnings = append(loaded.Warnings, fmt.Sprintf("%s: no project is shared, because %s %v", where, key.Name, err))
+		case err != nil:
 			problems = append(problems, fmt.Errorf("%s: %s %w", where, key.Name, err))
 		}
 		if key.Secret && value.Value != "" {
@@ -89,10 +91,29 @@ func Load(path string) (Loaded, error) {
 
 	for _, name := range slices.Sorted(maps.Keys(file.values)) {
 		if _, err := Find(name); err != nil {
+			if levenshtein.ComputeDistance(name, sharedProjectsKey) <= 3 {
+				loaded.Settings.shareNothing()
+				err = fmt.Errorf("%w, and no project is shared until this is corrected", err)
+			}
 			loaded.Warnings = append(loaded.Warnings, fmt.Sprintf("%s, line %d: %v", path, file.lines[name], err))
 		}
 	}
+	if unreadable {
+		loaded.Settings.shareNothing()
+	}
 	return loaded, errors.Join(problems...)
+}
+
+// read takes a value from the file or a variable.
+func (k Key) read(s *Settings, text string) error {
+	if strings.ContainsRune(text, utf8.RuneError) {
+		return errors.New("is not UTF-8; save it in that encoding")
+	}
+	err := k.parse(s, text)
+	if err != nil && !k.Secret && k.Name != sharedProjectsKey { // its error quotes the part at fault
+		return fmt.Errorf("%w, not %q", err, text)
+	}
+	return err
 }
 
 // Find returns the setting of that name, or an error that suggests the nearest.

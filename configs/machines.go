@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"path"
 	"slices"
 	"strings"
 )
@@ -85,48 +84,4 @@ func (s Settings) serverCredentials() (secrets []string) {
 		}
 	}
 	return secrets
-}
-
-func parseSharedProjects(s *Settings, text string) error {
-	_ = list(func(s *Settings) *[]string { return &s.SharedProjects })(s, strings.ToLower(text)) // any text is a list
-	for _, pattern := range s.SharedProjects {
-		if _, err := path.Match(pattern, ""); err != nil {
-			s.SharedProjects = []string{"!*"} // a slip must not share more than was meant
-			return errors.New(`must be names or patterns such as "app, github.com/acme/*, !secret"`)
-		}
-	}
-	return nil
-}
-
-// Shares reports whether shared_projects lets a repository, such as github.com/acme/app,
-// cross the link. To include it, a pattern must match its start or its end, in whole
-// steps. To exclude it, any part will do, since a near miss must not share a project.
-func (s Settings) Shares(repository string) bool {
-	steps := strings.Split(repository, "/")
-	included, narrowed := false, false
-	for _, written := range s.SharedProjects {
-		written, excludes := strings.CutPrefix(written, "!")
-		pattern := asRepository(written)
-		length := strings.Count(pattern, "/") + 1
-		for from := 0; from+length <= len(steps); from++ {
-			if matches, _ := path.Match(pattern, strings.Join(steps[from:from+length], "/")); matches && excludes {
-				return false
-			} else if matches && (from == 0 || from+length == len(steps)) {
-				included = true
-			}
-		}
-		narrowed = narrowed || !excludes
-	}
-	return repository != "" && (included || !narrowed)
-}
-
-// asRepository lets a pattern be a pasted remote, or a clone's path.
-func asRepository(pattern string) string {
-	if u, err := url.Parse(pattern); err == nil && u.Host != "" {
-		pattern = u.Hostname() + u.Path
-	} else if strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "~") {
-		pattern = path.Base(pattern)
-	}
-	pattern = strings.Replace(pattern[strings.LastIndex(pattern, "@")+1:], ":", "/", 1)
-	return strings.TrimSuffix(strings.Trim(pattern, "/"), ".git")
 }

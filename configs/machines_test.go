@@ -22,10 +22,15 @@ func TestSharedProjectsNarrowsWhatCrosses(t *testing.T) {
 		"acme":                                 "",
 		"!acme":                                "lib notes",
 		"!*":                                   "",
-		"gitlab.com/me/lib, [wrong":            "",
+		"! secret":                             "app lib notes",
+		"!SECRET\n!lib,":                       "app notes",
+		"!secret/**":                           "app lib notes",
+		"!**/secret":                           "app lib notes",
+		"!./secret":                            "app lib notes",
+		"!https://www.github.com/acme/secret/tree/main": "app lib notes",
 	} {
 		s := configs.Defaults()
-		if err := s.Set("shared_projects", setting); (err != nil) != strings.Contains(setting, "[") {
+		if err := s.Set("shared_projects", setting); err != nil {
 			t.Errorf("%q: %v", setting, err)
 		}
 		var shared []string
@@ -37,6 +42,36 @@ func TestSharedProjectsNarrowsWhatCrosses(t *testing.T) {
 		if got := strings.Join(shared, " "); got != want {
 			t.Errorf("%q shares %q, want %q", setting, got, want)
 		}
+	}
+}
+
+func TestSharedProjectsInDoubtShareNothing(t *testing.T) {
+	for line, cause := range map[string]string{
+		`shared_projects = "!my project"`:   "space",
+		`shared_projects = "*, not secret"`: "commas",
+		`shared_projects = "!"`:             "names no project",
+		`shared_projects = "!."`:            "names no project",
+		`shared_projects = []`:              "names no project",
+		`shared_projects = ","`:             "lists nothing",
+		`shared_projects = "!!secret"`:      "one !",
+		`shared_projects = "*, secret!"`:    "one !",
+		`shared_projects = "*, -secret"`:    "one !",
+		`shared_projects = "!a;!b"`:         "one !",
+		`shared_projects = "!a|b"`:          "'|'",
+		`shared_projects = "!'secret'"`:     "commas",
+		`shared_projects = "app, [wrong"`:   "brackets",
+		`shared_projects = "~/work/*"`:      "not by folder",
+		`shared_project = "!secret"`:        "unknown setting",
+		"shared_projects = '!caf\xe9'":      "not UTF-8",
+	} {
+		loaded, err := load(t, line)
+		if err != nil || loaded.Settings.Shares("github.com/acme/app") {
+			t.Errorf("%s gives %q and %v", line, loaded.Settings.SharedProjects, err)
+		}
+		mentions(t, loaded.Warnings, "line 1", "no project is shared", cause)
+	}
+	if loaded, _ := load(t, `shared_projects = "!secret`); loaded.Settings.Shares("github.com/acme/app") {
+		t.Error("a file that cannot be read shares a project")
 	}
 }
 

@@ -294,7 +294,7 @@ func Keys() []Key {
 		{Name: "nats_key", Help: "The file with that certificate's key.", parse: text(func(s *Settings) *string { return &s.NATSKey })},
 		{Name: "machine_name", Help: "What other machines call this one, as in Name@machine. If empty, its host name.", parse: parseMachineName},
 		{
-			Name:  "shared_projects",
+			Name:  sharedProjectsKey,
 			Help:  `Which projects cross the link, as in "app, github.com/acme/*, !secret". If empty, all that have a remote or a named marker.`,
 			parse: parseSharedProjects,
 		},

@@ -30,6 +30,9 @@ func (a *app) machinesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if !a.client.Direct() && !configs.IsRemote() {
+				_, _ = a.loadConfig() // its warnings say why nothing is shared, and the daemon only logs them
+			}
 			return a.print(report, report.text())
 		}}
 		a.jsonFlag(cmd)

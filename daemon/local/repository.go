@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -22,7 +23,7 @@ func Repository(project string) (name string, known bool) {
 	marked := exists(filepath.Join(project, MarkerFile))
 	for at := project; ; at = filepath.Dir(at) {
 		if config, ok := gitConfig(at); ok {
-			remote := NormalRemote(remoteIn(config))
+			remote := NormalRemote(cmp.Or(remotesIn(config)...))
 			if remote == "" {
 				return "", true
 			}
@@ -32,6 +33,31 @@ func Repository(project string) (name string, known bool) {
 			return "", true
 		}
 	}
+}
+
+// Names returns what people may call the project in dir: that path, its
+// repository's other working trees, and each of its remotes.
+func Names(dir string) []string {
+	names := []string{dir}
+	for at := dir; filepath.IsAbs(at); at = filepath.Dir(at) {
+		if config, ok := gitConfig(at); ok {
+			below := strings.TrimPrefix(dir, at)
+			for _, remote := range remotesIn(config) {
+				names = append(names, cmp.Or(NormalRemote(remote), remote)+below)
+			}
+			trees := filepath.Join(filepath.Dir(config), "worktrees")
+			entries, _ := os.ReadDir(trees) // most repositories have none
+			for _, entry := range entries {
+				record := filepath.Join(trees, entry.Name())
+				names = append(names, filepath.Dir(against(record, firstLine(filepath.Join(record, "gitdir"))))+below)
+			}
+			break
+		}
+		if at == filepath.Dir(at) || !exists(filepath.Join(dir, MarkerFile)) {
+			break
+		}
+	}
+	return names
 }
 
 // gitConfig finds the config file of the repository whose root is dir.
@@ -48,9 +74,10 @@ func gitConfig(dir string) (string, bool) {
 	return "", false
 }
 
-// remoteIn returns the URL of origin or, with no such remote, of the first.
-func remoteIn(config string) string {
-	var origin, first, section string
+// remotesIn returns the URLs of origin, and then of the other remotes.
+func remotesIn(config string) []string {
+	var origin, others []string
+	var section string
 	for _, line := range linesWithin(config, 1<<20) {
 		if header, ok := strings.CutPrefix(line, "["); ok {
 			section, line, _ = strings.Cut(header, "]")
@@ -60,11 +87,13 @@ func remoteIn(config string) string {
 		if !strings.EqualFold(kind, "remote") || !strings.EqualFold(strings.TrimSpace(key), "url") {
 			continue
 		}
-		if first = cmp.Or(first, configValue(value)); strings.Trim(remote, `"`) == "origin" {
-			origin = cmp.Or(origin, configValue(value))
+		if strings.Trim(remote, `"`) == "origin" {
+			origin = append(origin, configValue(value))
+		} else {
+			others = append(others, configValue(value))
 		}
 	}
-	return cmp.Or(origin, first)
+	return append(origin, others...)
 }
 
 // configValue drops the quotes and any trailing comment.

@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"debug/buildinfo"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // overhear returns a function that gives all that has been published at the server since this call.
@@ -60,6 +64,57 @@ func TestMachinesPublishOnlyWhatMustCross(t *testing.T) {
 	for line := range strings.Lines(heard) {
 		wantNotIn(t, line, "private")
 	}
+}
+
+func TestMachinesExcludeAProjectByAnyOfItsNames(t *testing.T) {
+	t.Parallel()
+	server := newNATSServer(t, withJetStream)
+	overheard := server.overhear()
+	laptop, devbox := server.newMachine("laptop"), server.linked("devbox", "bob")
+	clone := func(folder, repository string) *user {
+		return laptop.clone(folder, "git@example.com:acme/hidden-"+repository+".git")
+	}
+	forked, treed, slugged := clone("fork", "fork"), clone("treed", "treed"), clone("slugged", "slugged")
+	guardGit(forked, "remote", "add", "upstream", "https://example.com/bigcorp/engine")
+	guardGit(treed, "commit", "--allow-empty", "-m", "first")
+	guardGit(treed, "worktree", "add", "../audit")
+	installWrite(laptop.user, installTree{"mono/payroll/.agent-mail-project": "hidden-marked", "later/.agent-mail-project": "hidden-later", "customers/": "", "disk/": ""})
+	check(t, os.Symlink(laptop.Path("disk"), laptop.Path("shortcut")))
+	before := []*user{clone("Client", "shop"), clone("second-clone", "shop"), laptop.in(laptop.Path("mono/payroll")), forked, treed, slugged}
+	after := []*user{clone("customers/one", "nested"), clone("disk/two", "linked"), clone("third-clone", "shop"), laptop.in(laptop.Path("later"))}
+	work := func(clones []*user) {
+		for _, u := range clones {
+			agent := "hidden-" + filepath.Base(u.cwd)
+			u.run("agents", "register", "--id", agent)
+			u.run("claim", "--as", agent, agent+".go")
+		}
+	}
+	work(before)
+	slug := gjson.Get(slugged.run("inbox", "--json"), "project.slug").Str
+	laptop.run("config", "set", "shared_projects", "! client, !PAYROLL, !bigcorp, !audit, !~/customers/*, !~/shortcut, !later, !"+slug)
+	laptop.link()
+	laptop.register("alice")
+	laptop.awaitAgents("bob@devbox")
+	work(after)
+
+	laptop.run("claim", "--as", "alice", "public.go")
+	devbox.awaitShown("public.go", "claims")
+	wantNotIn(t, overheard()+laptop.run("machines", "list"), "hidden")
+}
+
+func TestMachinesShareNothingWhileTheSettingIsInDoubt(t *testing.T) {
+	t.Parallel()
+	laptop := newNATSServer(t, withJetStream).linked("laptop", "alice", "ana")
+	wantFailure(t, laptop.try("config", "set", "shared_projects", "!my project"), "ambiguous", "commas")
+	laptop.run("stop")
+	installWrite(laptop.user, installTree{settingsFile: "shared_projects = '!my project'\n" + installRead(laptop.user, settingsFile)})
+	wantIn(t, laptop.try("send", "--as", "alice", "--to", "ana", "with no daemon").errs, "no project is shared", "!my project")
+	laptop.run("start")
+	laptop.sendTo("alice", "ana", "with one")
+	wantIn(t, laptop.run("inbox", "--as", "ana"), "with no daemon", "with one")
+	laptop.awaitShown("shared: nothing", "machines", "list")
+	wantIn(t, laptop.try("machines", "list").errs, "no project is shared", "!my project")
+	wantIn(t, laptop.try("doctor").out, "no project is shared")
 }
 
 func TestMachinesConnectToNothingWithoutAURL(t *testing.T) {

@@ -19,6 +19,8 @@ type Project struct {
 	api.Project
 	// Repository is what other machines know it by, or empty if it is not shared.
 	Repository string
+	// marked is the folder whose marker file led to it in this call, if any.
+	marked string
 }
 
 const selectProject = "SELECT id, key, slug, label, repository FROM projects "
@@ -48,24 +50,32 @@ func (c *Call) remember(p Project) Project {
 // ProjectAt returns the project of a resolved directory.
 func (c *Call) ProjectAt(place api.Place) Project {
 	if p := store.First(c.Tx, scanProject, selectProject+"WHERE key = ?", place.Project); p.ID != 0 || place.Project == "" {
-		return c.remember(p)
+		c.remember(p)
+		p.marked = place.Marked
+		return p
 	}
 	label := path.Base(strings.TrimPrefix(place.Project, placeholderPrefix))
 	if label == "/" {
 		label = "root"
 	}
 	slug := fmt.Sprintf("%s-%.5x", label, sha256.Sum256([]byte(place.Project)))
-	p := Project{Project: api.Project{Key: place.Project, Slug: slug, Label: label}}
-	p.Repository = c.repositoryOf(p)
+	p := Project{Project: api.Project{Key: place.Project, Slug: slug, Label: label}, marked: place.Marked}
+	if name := c.repositoryOf(p); c.shares(name) && !c.isExcluded(p) {
+		p.Repository = name
+	}
 	return p
 }
 
 // Save stores a project if it is new.
 func (c *Call) Save(p Project) Project {
-	if p.ID == 0 {
+	isNew := p.ID == 0
+	if isNew {
 		c.takeOverPlaceholder(p)
 		c.Exec("INSERT OR IGNORE INTO projects (key, slug, label, repository, created_at) VALUES (?, ?, ?, ?, ?)", p.Key, p.Slug, p.Label, p.Repository, c.Now)
 		p.ID = store.Value[int64](c.Tx, "SELECT id FROM projects WHERE key = ?", p.Key)
+	}
+	if isNew || p.marked != "" || (c.Caller.Place.Project == p.Key && c.Caller.Place.Checkout != p.Key) {
+		return c.noteFolder(p)
 	}
 	return p
 }

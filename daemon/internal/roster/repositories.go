@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -29,19 +30,31 @@ func (c *Call) repositoryOf(p Project) string {
 	}
 	name, known := local.Repository(strings.TrimPrefix(p.Key, placeholderPrefix))
 	if !known {
-		name = p.Repository
-	}
-	if !isRepository(name) || !c.Settings.Shares(name) {
-		return ""
+		return cmp.Or(p.Repository, store.Value[string](c.Tx, "SELECT withheld FROM projects WHERE id = ?", p.ID))
 	}
 	return name
 }
 
 // RefreshRepositories takes up new remotes and changed settings.
 func (c *Call) RefreshRepositories() {
-	for _, p := range store.All(c.Tx, scanProject, selectProject+"WHERE repository != '' OR ?", c.Settings.NATSURL != "") {
-		if name := c.repositoryOf(p); name != p.Repository {
-			c.Exec("UPDATE projects SET repository = ? WHERE id = ?", name, p.ID)
+	projects := store.All(c.Tx, scanProject, selectProject+"WHERE repository != '' OR ?", c.Settings.NATSURL != "")
+	names := make([]string, len(projects))
+	for i, p := range projects {
+		names[i] = c.repositoryOf(p)
+		withheld := ""
+		if names[i] != "" && c.isExcluded(p) {
+			withheld = names[i]
+		}
+		if withheld != store.Value[string](c.Tx, "SELECT withheld FROM projects WHERE id = ?", p.ID) {
+			c.Exec("UPDATE projects SET withheld = ? WHERE id = ?", withheld, p.ID)
+		}
+	}
+	for i, p := range projects {
+		if !c.shares(names[i]) {
+			names[i] = ""
+		}
+		if names[i] != p.Repository {
+			c.Exec("UPDATE projects SET repository = ? WHERE id = ?", names[i], p.ID)
 			delete(c.projects, p.ID)
 		}
 	}
@@ -66,7 +79,7 @@ func (c *Call) ProjectOf(repository string) (Project, error) {
 	if !isRepository(repository) || repository != strings.ToLower(repository) || path.IsAbs(repository) {
 		return Project{}, api.Errorf(api.InvalidArgument, "%.80q names no repository", repository)
 	}
-	if !c.Settings.Shares(repository) {
+	if !c.shares(repository) {
 		return Project{}, nil
 	}
 	p := store.First(c.Tx, scanProject, selectProject+"WHERE repository = ? AND repository != '' ORDER BY key GLOB ?, id LIMIT 1", repository, placeholderPrefix+"*")

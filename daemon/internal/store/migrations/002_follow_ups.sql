@@ -27,3 +27,14 @@ UPDATE transfers SET timeout = (deadline_at - created_at) * 1000000, message_id 
 
 -- Whether nobody can see the session: it is a one-shot run, or is off screen.
 ALTER TABLE sessions ADD COLUMN unattended INTEGER NOT NULL DEFAULT 0;
+
+-- The repository that it would be shared as, if shared_projects did not exclude it by one of its names here.
+ALTER TABLE projects ADD COLUMN withheld TEXT NOT NULL DEFAULT '';
+-- The folders whose marker files name a project, which its key does not tell.
+CREATE TABLE marked_folders (
+    project_id INTEGER NOT NULL REFERENCES projects,
+    path       TEXT NOT NULL,
+    PRIMARY KEY (project_id, path)
+) STRICT, WITHOUT ROWID;
+INSERT OR IGNORE INTO marked_folders SELECT p.id, s.checkout FROM sessions s JOIN agents a ON a.id = s.agent_id JOIN projects p ON p.id = a.project_id
+    WHERE a.machine = '' AND s.checkout GLOB '/*' AND p.key NOT GLOB '/*';
