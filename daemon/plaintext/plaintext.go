@@ -5,6 +5,7 @@ package plaintext
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/text/encoding"
@@ -22,7 +23,7 @@ func (e *InvalidError) Error() string {
 // Decode reads UTF-8 or, after a byte-order mark, UTF-16. With an [InvalidError] the
 // text is still whole, bad bytes included, for a caller that needs only some of its lines.
 func Decode(data []byte) ([]byte, error) {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // neither decoder can fail
+	text, _, _ := transform.Bytes(decoder(), data) // it cannot fail
 	return text, Check(text)
 }
 
@@ -33,6 +34,11 @@ func Check(text []byte) error {
 	}
 	return nil
 }
+
+// NewReader is [Decode] without [Check], for a stream in which text is followed by other bytes.
+func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
 // ReadFile is [Decode] for a file.
 func ReadFile(path string) ([]byte, error) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
@@ -8,15 +9,18 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // This file holds the routes that carry other protocols.
 
 func (s *Server) serveTools(w http.ResponseWriter, r *request) error {
+	body, err := r.body()
+	if err != nil {
+		return err
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	ctx, cancel := untilClosing(r.Context())
 	defer cancel()
 	return s.Tools.ServeTools(w, r.WithContext(ctx), s.service, r.local)
@@ -28,9 +32,12 @@ const longestWait = 30 * time.Second
 // postCall is the socket's protocol, for our own commands on another machine.
 // They count as being from afar even on loopback, which may be a tunnel's end.
 func (s *Server) postCall(w http.ResponseWriter, r *request) error {
-	req, err := api.ReadRequest(transform.NewReader(r.Body, unicode.BOMOverride(transform.Nop)))
+	req, err := api.ReadRequest(plaintext.NewReader(r.Body))
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge(over.Limit)
+	}
+	if plaintext.Check(req.Args) != nil {
+		return api.Errorf(api.InvalidArgument, "the request's body is not UTF-8; send it in that encoding")
 	}
 	if _, broken := errors.AsType[net.Error](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {
 		return api.Errorf(api.InvalidArgument, "the request was cut short (%v); send it again", err)

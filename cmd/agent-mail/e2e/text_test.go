@@ -22,6 +22,11 @@ func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 	call := `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"send_mail","arguments":{"message":"caf` + "\xe9" + `"}}}`
 	wantIn(t, u.exec(call+"\n", binary, "mcp").out, `"id":7`, "not UTF-8")
 
+	u.run("start")
+	wantHTTP(t, 400, "POST "+u.site()+"/mcp", u.run("token"), call, "not UTF-8")
+	wantHTTP(t, 400, "POST "+u.site()+"/api/v1/call", u.run("token"), `{"op":"mail.send","args":{"body":"caf`+"\xe9"+`"}}`, "not UTF-8")
+	wantHTTP(t, 400, "POST "+u.site()+"/notify", "", `{"project":"`+u.cwd+`","message":"caf`+"\xe9"+`"}`, "not UTF-8")
+
 	u.exec(cafeInUTF16, binary, "send", "-")
 	wantSame(t, "the bodies", gjson.Get(u.run("inbox", "--all", "--json"), "messages.#.body").Raw, `["café"]`)
 
