@@ -110,6 +110,8 @@ type Message struct {
 	// ReadAt and AcknowledgedAt are when the viewer made its own.
 	ReadAt         Time `json:"read_at,omitzero"`
 	AcknowledgedAt Time `json:"acknowledged_at,omitzero"`
+	// Disposition is set if it is unread and has not got through: to the viewer or, if it was not for the viewer, to anyone.
+	Disposition Disposition `json:"disposition,omitzero"`
 	// ToYou is true if the viewer was named as a recipient.
 	ToYou bool `json:"to_you,omitzero"`
 	// CrossedWith is a message of the recipient's own. Neither writer had seen the other's.

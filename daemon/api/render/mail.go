@@ -65,6 +65,7 @@ func tags(m api.Message, now api.Time, withAge bool) string {
 		}
 	}
 	add(m.ReplyTo != 0, "↩%d", m.ReplyTo)
+	add(m.Disposition != "", "[%s]", m.Disposition)
 	add(m.Importance != api.Normal, "[%s]", m.Importance)
 	add(m.AckRequired && !m.Acknowledged, "[ack required]")
 	add(m.Replaces != 0, "[replaces %d]", m.Replaces)

@@ -4,6 +4,7 @@ package mail
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"agentmail/daemon/api"
@@ -129,8 +130,24 @@ func view(c *roster.Call, actor *roster.Actor, id int64) *message {
 		m.Read = store.Value[bool](c.Tx, "SELECT 1 FROM project_mail WHERE message_id = ? AND read_at > 0 LIMIT 1", id)
 		m.Acknowledged = m.AckRequired && store.Value[bool](c.Tx, "SELECT 1 FROM deliveries WHERE message_id = ? AND acked_at > 0 LIMIT 1", id)
 	}
+	if !m.Read {
+		m.Disposition = m.obstacle(c, slices.DeleteFunc(copies, func(d delivery) bool { return addressed && !actor.Is(d.agent) }))
+	}
 	m.Attachments = attachmentsOf(c, id)
 	return m
+}
+
+// obstacle says what became of these copies of an unread message, unless one of them got through.
+func (m *message) obstacle(c *roster.Call, copies []delivery) api.Disposition {
+	switch {
+	case slices.ContainsFunc(copies, func(d delivery) bool { return d.disposition == api.Accepted || d.disposition == api.Elsewhere }):
+		return ""
+	case len(copies) > 0:
+		return copies[0].disposition
+	case m.Expires != 0 && m.Expires <= c.Now:
+		return api.Expired
+	}
+	return store.Value[api.Disposition](c.Tx, "SELECT disposition FROM deliveries WHERE message_id = ? AND disposition = 'replaced' LIMIT 1", m.ID)
 }
 
 // mustView is [view] for an id that the caller gave.

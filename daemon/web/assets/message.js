@@ -9,6 +9,7 @@ import { audience, clock, headline, instant, OVERSEER, size, some } from "./word
 export function messageTags(m) {
   return [
     m.importance !== "normal" && tag(m.importance, { urgent: "bad", high: "warn" }[m.importance]),
+    m.disposition && tag(m.disposition, "warn", "It has not got through"),
     m.type && tag(m.type, null, "The type that its sender gave it"),
     m.ack_required && (m.acknowledged ? tag("acknowledged", "good") : tag("ack required", "info")),
     m.audit_to && tag("sent natively", null, "The harness carried this message itself, and this is a record of it"),
