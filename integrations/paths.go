@@ -187,13 +187,6 @@ func (s Site) Notebook(typed string) (string, error) {
 	return s.Place.Checkout, nil
 }
 
-// Target resolves the file for the guard.
-func (f EditedFile) Target() (api.Target, error) {
-	target, err := TargetOf(".", f.Path)
-	target.Written = f.Written
-	return target, err
-}
-
 // TargetOf resolves a file that a tool in dir is about to change.
 func TargetOf(dir, written string) (api.Target, error) {
 	full, place, err := local.Resolve(dir, written)
