@@ -6,14 +6,15 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 // Audit records a message that the harness itself has carried. That has gone
 // already, so what a send would refuse is trimmed to fit instead.
 func (h Hook) Audit(ctx context.Context) error {
-	harness := h.harness()
-	auditor, ok := harness.(integrations.Auditor)
+	program := h.harness()
+	auditor, ok := program.(harness.Auditor)
 	if !ok {
 		return nil
 	}
@@ -21,9 +22,9 @@ func (h Hook) Audit(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	event := harness.Decode(h.Payload)
-	session := integrations.SessionIn(harness, integrations.HookHost(harness), event.SessionID)
-	_, err := api.Send.Call(ctx, h.Service, api.Caller{Via: api.ViaAudit, Place: integrations.Here(event.Dir), Session: session}, api.SendRequest{
+	event := program.Decode(h.Payload)
+	session := harness.SessionIn(program, harness.HookHost(program), event.SessionID)
+	_, err := api.Send.Call(ctx, h.Service, api.Caller{Via: api.ViaAudit, Place: resolve.Here(event.Dir), Session: session}, api.SendRequest{
 		AuditTo: clip(render.Line(m.To), api.MaxLabel), Body: clip(m.Text, api.MaxBody), IdempotencyKey: clip(render.Line(m.Call), api.MaxLabel),
 	})
 	return err

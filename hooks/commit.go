@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // CommitRefused is the status that the pre-commit hook turns into a refusal.
@@ -33,7 +33,7 @@ func GuardCommit(ctx context.Context, service api.Service, caller api.Caller) (A
 		folder, base := path.Split(name)
 		at, known := folders[folder]
 		if !known {
-			if at, err = integrations.TargetOf(".", "./"+top+folder); err != nil {
+			if at, err = harness.TargetOf(".", "./"+top+folder); err != nil {
 				return Answer{}, err
 			}
 			folders[folder] = at
@@ -50,9 +50,9 @@ func GuardCommit(ctx context.Context, service api.Service, caller api.Caller) (A
 
 func commitAnswer(v api.Verdict) Answer {
 	const mostListed = 20
-	answer := Answer{Text: integrations.Prefix + "warning: this commit has files that agents have claimed."}
+	answer := Answer{Text: harness.Prefix + "warning: this commit has files that agents have claimed."}
 	if v.Deny {
-		answer = Answer{integrations.Prefix + "commit refused: it has files that another agent has claimed.", CommitRefused}
+		answer = Answer{harness.Prefix + "commit refused: it has files that another agent has claimed.", CommitRefused}
 		v.Obstacles = slices.DeleteFunc(v.Obstacles, func(o api.Obstacle) bool { return o.Shared || o.Elsewhere })
 	}
 	for _, o := range v.Obstacles[:min(len(v.Obstacles), mostListed)] {

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 // A ruling is what the guard has to say of a tool call, if anything.
@@ -23,7 +24,7 @@ type ruling struct {
 type guard struct {
 	service api.Service
 	// harness is nil for one that we do not know.
-	harness  integrations.Harness
+	harness  harness.Harness
 	caller   api.Caller
 	gitLimit func() time.Duration
 	// meanwhile takes what to print if the check gets no further.
@@ -34,15 +35,15 @@ type guard struct {
 const manyFiles = 100
 
 // newGuard reports false if the payload names no session.
-func (h Hook) newGuard(harness integrations.Harness) (guard, bool) {
-	g := guard{service: h.Service, harness: harness, meanwhile: h.Meanwhile}
-	if harness == nil {
+func (h Hook) newGuard(program harness.Harness) (guard, bool) {
+	g := guard{service: h.Service, harness: program, meanwhile: h.Meanwhile}
+	if program == nil {
 		g.caller = h.plainCaller()
 		return g, true
 	}
-	event := harness.Decode(h.Payload)
-	session := integrations.SessionIn(harness, integrations.HookHost(harness), event.SessionID)
-	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(event.Dir), Session: session}
+	event := program.Decode(h.Payload)
+	session := harness.SessionIn(program, harness.HookHost(program), event.SessionID)
+	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session}
 	return g, event.SessionID != ""
 }
 
@@ -88,8 +89,8 @@ func (h Hook) Brace(ctx context.Context) {
 
 // encode returns "" for a warning that the harness cannot take before the tool runs.
 func (g guard) encode(r ruling) string {
-	warner, canWarn := g.harness.(integrations.Warner)
-	switch text := integrations.Prefix + r.text; {
+	warner, canWarn := g.harness.(harness.Warner)
+	switch text := harness.Prefix + r.text; {
 	case r.text == "":
 	case g.harness == nil:
 		return text
@@ -101,20 +102,20 @@ func (g guard) encode(r ruling) string {
 	return ""
 }
 
-func (h Hook) toolUse(harness integrations.Harness) integrations.ToolUse {
-	if harness != nil {
-		return harness.DecodeTool(h.Payload)
+func (h Hook) toolUse(program harness.Harness) harness.ToolUse {
+	if program != nil {
+		return program.DecodeTool(h.Payload)
 	}
-	anyTool := integrations.Tool{File: "file_path", Patch: "patch", Command: "command"}
+	anyTool := harness.Tool{File: "file_path", Patch: "patch", Command: "command"}
 	return anyTool.Decode(h.Payload.Get("tool_input"), h.Payload.Get("cwd").Str)
 }
 
 // brace has a denial ready if an edit that is slow to check could touch a claimed file.
-func (g guard) brace(ctx context.Context, use integrations.ToolUse) {
+func (g guard) brace(ctx context.Context, use harness.ToolUse) {
 	named := len(use.Files) > 0 && len(use.Files) < manyFiles
-	req := api.GuardRequest{Provisional: true, Targets: []api.Target{{Place: integrations.Here(use.Dir)}}}
+	req := api.GuardRequest{Provisional: true, Targets: []api.Target{{Place: resolve.Here(use.Dir)}}}
 	if named {
-		req.Targets, _ = integrations.Targets(use.Files) // the full check reports any fault
+		req.Targets, _ = harness.Targets(use.Files) // the full check reports any fault
 	}
 	switch verdict, _ := api.GuardEdit.Call(ctx, g.service, g.caller, req); {
 	case verdict.Deny && named:
@@ -124,11 +125,11 @@ func (g guard) brace(ctx context.Context, use integrations.ToolUse) {
 	}
 }
 
-func (g guard) edit(ctx context.Context, use integrations.ToolUse) (ruling, error) {
+func (g guard) edit(ctx context.Context, use harness.ToolUse) (ruling, error) {
 	if len(use.Files) >= manyFiles {
 		g.brace(ctx, use)
 	}
-	targets, unresolved := integrations.Targets(use.Files)
+	targets, unresolved := harness.Targets(use.Files)
 	verdict, err := api.GuardEdit.Call(ctx, g.service, g.caller, api.GuardRequest{Targets: targets})
 	if err != nil {
 		return ruling{}, err
@@ -184,7 +185,7 @@ func (g guard) sweeps(ctx context.Context, sweeps []Sweep) (ruling, error) {
 }
 
 func (s Sweep) request() api.SweepRequest {
-	site := integrations.Site{Place: integrations.Here(s.Dir), Dir: s.Dir}
+	site := resolve.Site{Place: resolve.Here(s.Dir), Dir: s.Dir}
 	scope, _ := site.Paths(s.Scope, false) // with an error it is the whole checkout
 	for i, p := range scope {
 		// To git, the star of *.go also stands for directories.
@@ -192,7 +193,7 @@ func (s Sweep) request() api.SweepRequest {
 			scope[i].Path = folder + "**/" + name
 		}
 	}
-	key := sha256.Sum256([]byte(integrations.JSON([]any{s.Verb, s.Discards, site.Place.Checkout, scope})))
+	key := sha256.Sum256([]byte(harness.JSON([]any{s.Verb, s.Discards, site.Place.Checkout, scope})))
 	return api.SweepRequest{Checkout: site.Place.Checkout, Scope: scope, Key: fmt.Sprintf("%x", key[:16])}
 }
 

@@ -15,13 +15,14 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 // A Hook is one run of a hook command.
 type Hook struct {
 	Service api.Service
-	Table   integrations.Table
+	Table   harness.Table
 	// Harness is the value of --harness. If empty, the payload decides.
 	Harness string
 	// As names an agent, for a hook in a harness that we do not know.
@@ -42,48 +43,48 @@ type Answer struct {
 }
 
 // harness returns the harness that ran the hook, or nil if none fits.
-func (h Hook) harness() integrations.Harness {
+func (h Hook) harness() harness.Harness {
 	if h.Harness != "" {
 		return h.Table.Named(h.Harness)
 	}
-	return h.Table.Find(func(harness integrations.Harness) bool { return harness.Recognizes(h.Payload) })
+	return h.Table.Find(func(harness harness.Harness) bool { return harness.Recognizes(h.Payload) })
 }
 
 // Remind returns what the hook should print, which is nothing unless the agent
 // has mail to fetch or has yet to be told its name.
 func (h Hook) Remind(ctx context.Context) (Answer, error) {
-	harness := h.harness()
-	if harness == nil {
+	program := h.harness()
+	if program == nil {
 		text, err := h.remindPlainly(ctx)
 		return Answer{Text: text}, err
 	}
-	event := harness.Decode(h.Payload)
+	event := program.Decode(h.Payload)
 	if event.Moment == "" || event.SessionID == "" {
 		return Answer{}, nil
 	}
-	host := integrations.HookHost(harness)
-	if reader, ok := harness.(integrations.HostReader); ok {
-		event = reader.ReadHost(event, integrations.RunningHost(host))
+	host := harness.HookHost(program)
+	if reader, ok := program.(harness.HostReader); ok {
+		event = reader.ReadHost(event, harness.RunningHost(host))
 	}
-	session := integrations.SessionIn(harness, host, event.SessionID)
-	advice := harness.Traits().IdleAdvice
-	if waker, ok := harness.(integrations.Waker); ok && h.Remote {
+	session := harness.SessionIn(program, host, event.SessionID)
+	advice := program.Traits().IdleAdvice
+	if waker, ok := program.(harness.Waker); ok && h.Remote {
 		advice = "Mail cannot wake you; if you expect an answer, call wait_for_mail."
 	} else if ok {
-		session.WakeAddress = waker.WakeAddress(integrations.WakeSite{Event: event, Host: host, Bells: h.Bells})
+		session.WakeAddress = waker.WakeAddress(harness.WakeSite{Event: event, Host: host, Bells: h.Bells})
 	}
 	if event.Unattended {
 		advice = "" // a wait in the background would keep a one-shot run going
 	}
-	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(event.Dir), Session: session}
+	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session}
 	notice, err := api.Attend.Call(ctx, h.Service, caller, event.AttendRequest)
 	if err != nil {
 		return Answer{}, err
 	}
 
-	reply := integrations.Reply{Context: NoticeText(notice, advice), WakeAddress: session.WakeAddress, Wake: notice.Wake}
-	answer := Answer{Text: harness.Encode(event, reply)}
-	if exiter, ok := harness.(integrations.Exiter); ok {
+	reply := harness.Reply{Context: NoticeText(notice, advice), WakeAddress: session.WakeAddress, Wake: notice.Wake}
+	answer := Answer{Text: program.Encode(event, reply)}
+	if exiter, ok := program.(harness.Exiter); ok {
 		answer.Status = exiter.ExitStatus(reply)
 	}
 	return answer, nil
@@ -91,7 +92,7 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 
 // plainCaller describes the caller of a hook that no harness fits.
 func (h Hook) plainCaller() api.Caller {
-	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: integrations.Here(h.Payload.Get("cwd").Str), Shell: h.Table.Shell(false)}
+	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(h.Payload.Get("cwd").Str), Shell: h.Table.Shell(false)}
 	if id := h.Payload.Get("session_id").Str; id != "" {
 		caller.Shell.IDs = append(caller.Shell.IDs, api.SessionID{ID: id})
 	}
@@ -124,7 +125,7 @@ func NoticeText(n api.Notice, advice string) string {
 	if len(sentences) == 0 {
 		return ""
 	}
-	return integrations.Prefix + strings.Join(sentences, " ")
+	return harness.Prefix + strings.Join(sentences, " ")
 }
 
 // toolWords name the tools that a session really has.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // Migrate is the way out for the session bus's entries.
@@ -36,14 +36,14 @@ func BusPrograms(ctx context.Context, home string, port int) (traces []Trace) {
 	}
 	// Its pid file outlives it, but it rewrites this one every ten seconds.
 	presence := filepath.Join(BusFolder(home), "presence.json")
-	written := time.UnixMilli(integrations.ReadConfig(presence).Get("generatedAt").Int())
+	written := time.UnixMilli(harness.ReadConfig(presence).Get("generatedAt").Int())
 	switch {
 	case exists(BusFolder(home)) && busAnswers(ctx, port):
 		traces = append(traces, Trace{What: fmt.Sprintf("its daemon has our port, %d", port), Fix: stop})
 	case time.Since(written).Abs() < 30*time.Second:
 		traces = append(traces, Trace{presence, "its daemon was running within the last 30 seconds", stop})
 	}
-	program, _ := exec.LookPath(integrations.ServerName)
+	program, _ := exec.LookPath(harness.ServerName)
 	if script, err := filepath.EvalSymlinks(program); err == nil && isBusScript(script) {
 		traces = append(traces, Trace{program, "the agent-mail that scripts find on PATH, " + program + ", is its command",
 			"run 'npm uninstall -g agent-mail' once its daemon has stopped, or put our directory first on PATH"})

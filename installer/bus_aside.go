@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An aside is what a migration took out of one file.
@@ -31,7 +31,7 @@ func digest(text []byte) string {
 }
 
 // applyOverBus is [config.apply], with the session bus's entries set aside before it or put back after it.
-func (in Installer) applyOverBus(book journal, c *config, edits []integrations.Edit, choice *Choice, report *Report) (parts []integrations.Part, err error) {
+func (in Installer) applyOverBus(book journal, c *config, edits []harness.Edit, choice *Choice, report *Report) (parts []harness.Part, err error) {
 	key := asideKey(c.Path)
 	var moved []busEntry
 	verb := "set aside its %s in %s"
@@ -48,7 +48,7 @@ func (in Installer) applyOverBus(book journal, c *config, edits []integrations.E
 	if parts, err = c.apply(edits, choice, report); err != nil {
 		return nil, err
 	}
-	if taken := book[key].Aside; taken != nil && slices.Contains(choice.Remove, integrations.Server) {
+	if taken := book[key].Aside; taken != nil && slices.Contains(choice.Remove, harness.Server) {
 		if delete(book, key); !c.existed {
 			return parts, nil
 		}
@@ -66,28 +66,28 @@ func (in Installer) applyOverBus(book journal, c *config, edits []integrations.E
 }
 
 // isInOurPlace reports whether our MCP entry will replace this one, as it would any other.
-func isInOurPlace(e busEntry, edits []integrations.Edit) bool {
-	return slices.ContainsFunc(edits, func(edit integrations.Edit) bool {
-		return edit.Part == integrations.Server && !edit.Unwanted && slices.Equal(edit.Path, e.Path)
+func isInOurPlace(e busEntry, edits []harness.Edit) bool {
+	return slices.ContainsFunc(edits, func(edit harness.Edit) bool {
+		return edit.Part == harness.Server && !edit.Unwanted && slices.Equal(edit.Path, e.Path)
 	})
 }
 
 // isUsersOwn spares a second server of ours that the user keeps under a name of their choice.
 func (in Installer) isUsersOwn(e busEntry) bool {
-	return e.Part == integrations.Server && e.Path[1] != integrations.ServerName && in.runsUs(e)
+	return e.Part == harness.Server && e.Path[1] != harness.ServerName && in.runsUs(e)
 }
 
-func (in Installer) inTheWay(c *config, edits []integrations.Edit) []busEntry {
+func (in Installer) inTheWay(c *config, edits []harness.Edit) []busEntry {
 	return slices.DeleteFunc(c.busEntries(edits), func(e busEntry) bool { return isInOurPlace(e, edits) || in.isUsersOwn(e) })
 }
 
 // setAside takes the entries out. What it returns describes the file as
 // uninstall would leave it, since we may be installed already, or have migrated before.
-func (in Installer) setAside(c *config, edits []integrations.Edit, earlier *aside) (*aside, error) {
+func (in Installer) setAside(c *config, edits []harness.Edit, earlier *aside) (*aside, error) {
 	bare := *c
 	bare.doc, _ = splice.Parse(c.format, c.doc.Bytes()) // it has been parsed once
 	bare.record.Before, bare.record.Added = maps.Clone(c.record.Before), slices.Clone(c.record.Added)
-	_, err := bare.apply(edits, &Choice{Remove: integrations.AllParts()}, &Report{})
+	_, err := bare.apply(edits, &Choice{Remove: harness.AllParts()}, &Report{})
 	if earlier != nil {
 		err = errors.Join(err, earlier.putBack(&bare))
 	}

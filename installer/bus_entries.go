@@ -11,14 +11,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // This file recognises the session bus (osteele/agent-mail) in a harness's files.
 
 // A busEntry is one of its MCP entries or hooks, or the switch of its plugin.
 type busEntry struct {
-	Part integrations.Part `json:"part"`
+	Part harness.Part `json:"part"`
 	// Path leads to the entry or, with InList, to the list that holds it.
 	Path   splice.Path `json:"path"`
 	InList bool        `json:"in_list,omitzero"`
@@ -39,8 +39,8 @@ func (e busEntry) String() string {
 	switch {
 	case e.isPlugin():
 		return "plugin " + name
-	case e.Part == integrations.Server:
-		return "MCP entry " + integrations.JSON(name)
+	case e.Part == harness.Server:
+		return "MCP entry " + harness.JSON(name)
 	case len(e.Path) > 1:
 		return name + " hook"
 	}
@@ -49,7 +49,7 @@ func (e busEntry) String() string {
 
 // wordsOf splits what an entry runs. A path with a space falls apart, but its end is what counts.
 func wordsOf(entry gjson.Result) []string {
-	return strings.FieldsFunc(strings.Join(integrations.ServerCommand(entry), " "), func(r rune) bool { return strings.ContainsRune(" \t\n'\"", r) })
+	return strings.FieldsFunc(strings.Join(harness.ServerCommand(entry), " "), func(r rune) bool { return strings.ContainsRune(" \t\n'\"", r) })
 }
 
 // isBusScript recognises its package, or a script in a copy of it.
@@ -61,7 +61,7 @@ func isBusScript(word string) bool {
 
 // runsBus recognises one of its scripts, or its program with one of some commands. Ours always has --harness.
 func runsBus(words []string, commands ...string) bool {
-	program := slices.IndexFunc(words, func(word string) bool { return filepath.Base(word) == integrations.ServerName })
+	program := slices.IndexFunc(words, func(word string) bool { return filepath.Base(word) == harness.ServerName })
 	byName := program >= 0 && program+1 < len(words) && slices.Contains(commands, words[program+1])
 	return !slices.Contains(words, "--harness") && (byName || slices.ContainsFunc(words, isBusScript))
 }
@@ -77,23 +77,23 @@ func isBusHook(entry gjson.Result) bool {
 }
 
 // busEntries lists them in an order in which deleting one does not move the next.
-func (c *config) busEntries(edits []integrations.Edit) (found []busEntry) {
+func (c *config) busEntries(edits []harness.Edit) (found []busEntry) {
 	members := func(key string, visit func(at splice.Path, value gjson.Result)) {
 		all := c.doc.Get([]string{key}).Map()
 		for _, name := range slices.Sorted(maps.Keys(all)) {
 			visit(splice.Path{key, name}, all[name])
 		}
 	}
-	if i := slices.IndexFunc(edits, func(e integrations.Edit) bool { return e.Part == integrations.Server }); i >= 0 {
+	if i := slices.IndexFunc(edits, func(e harness.Edit) bool { return e.Part == harness.Server }); i >= 0 {
 		members(edits[i].Path[0], func(at splice.Path, value gjson.Result) {
 			if isBusServer(value) {
-				found = append(found, busEntry{Part: integrations.Server, Path: at, Value: value.Raw, at: at, words: wordsOf(value)})
+				found = append(found, busEntry{Part: harness.Server, Path: at, Value: value.Raw, at: at, words: wordsOf(value)})
 			}
 		})
 	}
 	members(pluginsKey, func(at splice.Path, on gjson.Result) {
 		if on.Type == gjson.True && strings.HasPrefix(at[1], "agent-mail@osteele") {
-			found = append(found, busEntry{Part: integrations.Server, Path: at, Value: on.Raw, at: at})
+			found = append(found, busEntry{Part: harness.Server, Path: at, Value: on.Raw, at: at})
 		}
 	})
 	found = append(found, c.busHooks(splice.Path{"hooks"}, "")...)
@@ -102,9 +102,9 @@ func (c *config) busEntries(edits []integrations.Edit) (found []busEntry) {
 }
 
 func (c *config) busHooks(list splice.Path, handlers string) (found []busEntry) {
-	for _, place := range c.find(integrations.Edit{Path: list, InList: true, Handlers: handlers, Ours: isBusHook}) {
+	for _, place := range c.find(harness.Edit{Path: list, InList: true, Handlers: handlers, Ours: isBusHook}) {
 		value := c.doc.Get(place.path)
-		e := busEntry{Part: integrations.Hooks, Path: list, InList: true, Value: value.Raw, at: place.path, words: wordsOf(value)}
+		e := busEntry{Part: harness.Hooks, Path: list, InList: true, Value: value.Raw, at: place.path, words: wordsOf(value)}
 		if place.inGroup { // it would come back as a group of its own
 			e.Value = `{"hooks":[` + value.Raw + `]}`
 			if matcher := c.doc.Get(place.path[:len(list)+1]).Get("matcher"); matcher.Exists() {
@@ -130,7 +130,7 @@ func (in Installer) runsUs(e busEntry) bool {
 }
 
 // BusEntries lists what makes a harness use the session bus.
-func (in Installer) BusEntries(h integrations.Harness) (traces []Trace) {
+func (in Installer) BusEntries(h harness.Harness) (traces []Trace) {
 	for file, edits := range byFile(h.Setup(in.Installation)) {
 		c, err := openConfig(file, record{}, nil)
 		if err != nil { // the edit itself reports it, unless it is a script

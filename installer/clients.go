@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An HTTPClient is an MCP entry of the user's that calls this machine with a bearer token.
@@ -22,7 +22,7 @@ type HTTPClient struct {
 }
 
 // HTTPClients finds them in the harnesses' files, those for a single project too.
-func (in Installer) HTTPClients(harnesses []integrations.Harness) (clients []HTTPClient) {
+func (in Installer) HTTPClients(harnesses []harness.Harness) (clients []HTTPClient) {
 	for _, h := range harnesses {
 		in.eachServerFile(h, func(c *config, key string) {
 			for _, servers := range c.doc.Get(nil).Get("@dig:" + key).Array() {

@@ -13,12 +13,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A config is one of the user's files, being edited in memory.
 type config struct {
-	integrations.File
+	harness.File
 	format   splice.Format
 	doc      *splice.Document
 	original []byte
@@ -28,7 +28,7 @@ type config struct {
 	remembered bool
 }
 
-func openConfig(file integrations.File, known record, edits []integrations.Edit) (*config, error) {
+func openConfig(file harness.File, known record, edits []harness.Edit) (*config, error) {
 	data, err := os.ReadFile(file.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -58,7 +58,7 @@ func (c *config) save() error {
 }
 
 // apply makes the edits that the choice asks for, and lists the parts that changed.
-func (c *config) apply(edits []integrations.Edit, choice *Choice, report *Report) (changed []integrations.Part, err error) {
+func (c *config) apply(edits []harness.Edit, choice *Choice, report *Report) (changed []harness.Part, err error) {
 	stale := c.staleEdits(edits)
 	edits = slices.Concat(edits, stale)
 	if len(choice.Remove) > 0 {
@@ -76,7 +76,7 @@ func (c *config) apply(edits []integrations.Edit, choice *Choice, report *Report
 		case len(choice.Remove) > 0:
 		case c.isForeign(edit) && !choice.Replace && (!choice.Migrate || !isBusServer(c.doc.Get(edit.Path))):
 			if slices.Contains(choice.Add, edit.Part) {
-				choice.withhold(integrations.Approval)
+				choice.withhold(harness.Approval)
 				problem := fmt.Sprintf("%s in %s is not our entry and was left; --replace-%s overwrites it", splice.Path(edit.Path), c.Path, report.Harness)
 				if isBusServer(c.doc.Get(edit.Path)) {
 					problem += ", and --migrate also brings over the session bus's mail"
@@ -99,7 +99,7 @@ func (c *config) apply(edits []integrations.Edit, choice *Choice, report *Report
 	return changed, err
 }
 
-func (c *config) add(edit integrations.Edit) error {
+func (c *config) add(edit harness.Edit) error {
 	if edit.Wrap != nil {
 		return c.wrap(edit)
 	}
@@ -149,7 +149,7 @@ func (c *config) merge(path splice.Path, want gjson.Result, handlers string) (er
 	return err
 }
 
-func (c *config) remove(edit integrations.Edit) (err error) {
+func (c *config) remove(edit harness.Edit) (err error) {
 	if !c.has(edit) {
 		return nil
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An entry is where an edit's value stands in the file.
@@ -19,12 +19,12 @@ type entry struct {
 
 // find returns the places of the edit's entry, last first, so that deleting one
 // does not move the next.
-func (c *config) find(edit integrations.Edit) (found []entry) {
+func (c *config) find(edit harness.Edit) (found []entry) {
 	ours := edit.Ours
 	switch {
 	case edit.Wrap != nil:
 		ours = func(command gjson.Result) bool {
-			_, is := integrations.UnwrapStatusLine(command.Str)
+			_, is := harness.UnwrapStatusLine(command.Str)
 			return is
 		}
 	case ours == nil:
@@ -63,16 +63,16 @@ func (c *config) find(edit integrations.Edit) (found []entry) {
 }
 
 // has reports whether the file holds the edit's entry, put there by us.
-func (c *config) has(edit integrations.Edit) bool {
+func (c *config) has(edit harness.Edit) bool {
 	return len(c.find(edit)) > 0 && (isMarked(edit) || c.record.added(edit))
 }
 
 // holdsOurs reports whether any entry of ours is left in the file.
-func (c *config) holdsOurs(edits []integrations.Edit) bool {
+func (c *config) holdsOurs(edits []harness.Edit) bool {
 	return slices.ContainsFunc(slices.Concat(edits, c.staleEdits(edits)), c.has)
 }
 
 // isForeign reports whether another program's entry has our name.
-func (c *config) isForeign(edit integrations.Edit) bool {
+func (c *config) isForeign(edit harness.Edit) bool {
 	return edit.Ours != nil && !edit.InList && c.doc.Get(edit.Path).Exists() && !c.has(edit)
 }

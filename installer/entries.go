@@ -6,12 +6,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An Entry is an edit, with what stands for it in the user's file.
 type Entry struct {
-	integrations.Edit
+	harness.Edit
 	// Found holds each copy of the entry: for a hook, its handler without the
 	// group, and for a whole file, its text.
 	Found []gjson.Result
@@ -21,7 +21,7 @@ type Entry struct {
 
 // Entries reads our entries back from a harness's files. Each fault is a file
 // that the harness would not accept.
-func (in Installer) Entries(h integrations.Harness) (entries []Entry, faults []integrations.Finding) {
+func (in Installer) Entries(h harness.Harness) (entries []Entry, faults []harness.Finding) {
 	for file, edits := range byFile(h.Setup(in.Installation)) {
 		if edits[0].Marker != "" {
 			entry, err := wholeEntry(edits[0])
@@ -37,7 +37,7 @@ func (in Installer) Entries(h integrations.Harness) (entries []Entry, faults []i
 			continue
 		}
 		if file.Strict && !c.doc.Plain() {
-			faults = append(faults, integrations.Failed("config", "remove its comments and trailing commas",
+			faults = append(faults, harness.Failed("config", "remove its comments and trailing commas",
 				"%s must be strict JSON, or %s reads none of it", file.Path, h.Traits().Title))
 		}
 		for _, edit := range edits {
@@ -55,7 +55,7 @@ func (in Installer) Entries(h integrations.Harness) (entries []Entry, faults []i
 	return entries, faults
 }
 
-func wholeEntry(edit integrations.Edit) (Entry, error) {
+func wholeEntry(edit harness.Edit) (Entry, error) {
 	text, foreign, err := readWhole(edit)
 	entry := Entry{Edit: edit, Foreign: foreign}
 	if text != nil {
@@ -64,6 +64,6 @@ func wholeEntry(edit integrations.Edit) (Entry, error) {
 	return entry, err
 }
 
-func unreadable(file integrations.File, err error) integrations.Finding {
-	return integrations.Failed("config", "correct the file", "%s: %v", file.Path, cmp.Or(errors.Unwrap(err), err))
+func unreadable(file harness.File, err error) harness.Finding {
+	return harness.Failed("config", "correct the file", "%s: %v", file.Path, cmp.Or(errors.Unwrap(err), err))
 }

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentmail/integrations"
+	"agentmail/integrations/shell"
 )
 
 // A GitHook puts the commit guard in a pre-commit hook, as one line.
@@ -60,7 +60,7 @@ func (g GitHook) Aside() string { return g.Path() + asideSuffix }
 // guarding adds our line, which is safe under "sh -e", to a script.
 func (g GitHook) guarding(script string) string {
 	first, rest, _ := strings.Cut(script, "\n")
-	return fmt.Sprintf("%s\n[ ! -x %[2]s ] || %[2]s hooks pre-commit || [ $? -ne %d ] || exit 1%s%s", first, integrations.Quote(g.Exe), g.Refusal, guardMark, rest)
+	return fmt.Sprintf("%s\n[ ! -x %[2]s ] || %[2]s hooks pre-commit || [ $? -ne %d ] || exit 1%s%s", first, shell.Quote(g.Exe), g.Refusal, guardMark, rest)
 }
 
 // A hookFile is a pre-commit hook as it was found.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A State is how far one part is installed.
@@ -20,10 +20,10 @@ const (
 )
 
 // Inspect says how far a part is installed.
-func (in Installer) Inspect(h integrations.Harness, part integrations.Part) (State, error) {
+func (in Installer) Inspect(h harness.Harness, part harness.Part) (State, error) {
 	setup := h.Setup(in.Installation)
 	found, current := false, true
-	inPart := func(e integrations.Edit) bool { return e.Part == part }
+	inPart := func(e harness.Edit) bool { return e.Part == part }
 	for file, edits := range byFile(setup) {
 		if !slices.ContainsFunc(edits, inPart) {
 			continue
@@ -40,10 +40,10 @@ func (in Installer) Inspect(h integrations.Harness, part integrations.Part) (Sta
 		if err != nil {
 			return Missing, fmt.Errorf("%s: %w", file.Path, err)
 		}
-		found = found || slices.ContainsFunc(edits, func(e integrations.Edit) bool {
+		found = found || slices.ContainsFunc(edits, func(e harness.Edit) bool {
 			return inPart(e) && !e.Supporting && (e.Unwanted || c.has(e))
 		})
-		changed, err := c.apply(edits, &Choice{Add: []integrations.Part{part}, Alone: true}, &Report{})
+		changed, err := c.apply(edits, &Choice{Add: []harness.Part{part}, Alone: true}, &Report{})
 		current = current && err == nil && len(changed) == 0
 	}
 	switch {
@@ -57,7 +57,7 @@ func (in Installer) Inspect(h integrations.Harness, part integrations.Part) (Sta
 
 // Strays lists the files that install edited and that no harness now points to,
 // because a variable such as CODEX_HOME had another value then.
-func (in Installer) Strays(harnesses integrations.Table) []string {
+func (in Installer) Strays(harnesses harness.Table) []string {
 	book := readJournal(in.Journal)
 	for _, h := range harnesses {
 		for file := range byFile(h.Setup(in.Installation)) {

@@ -10,12 +10,12 @@ import (
 	"os"
 	"slices"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An Installer edits one user's files.
 type Installer struct {
-	integrations.Installation
+	harness.Installation
 	// Journal is the file that remembers what stood where our entries went.
 	Journal string
 	// DryRun works everything out and writes nothing.
@@ -28,11 +28,11 @@ type Installer struct {
 type Choice struct {
 	// Add lists the parts to put in. Parts that are in already are repaired,
 	// listed or not.
-	Add []integrations.Part
+	Add []harness.Part
 	// Alone leaves the other parts unrepaired.
 	Alone bool
 	// Remove lists the parts to take out.
-	Remove []integrations.Part
+	Remove []harness.Part
 	// Replace overwrites an entry of our name that is not ours.
 	Replace bool
 	// Migrate sets the session bus's entries aside, until our server is removed.
@@ -54,19 +54,19 @@ type Report struct {
 
 // A Change is one file rewritten.
 type Change struct {
-	File  string              `json:"file"`
-	Parts []integrations.Part `json:"parts"`
-	Diff  string              `json:"diff"`
+	File  string         `json:"file"`
+	Parts []harness.Part `json:"parts"`
+	Diff  string         `json:"diff"`
 }
 
 // Present reports whether the user has the harness.
-func (in Installer) Present(h integrations.Harness) bool {
+func (in Installer) Present(h harness.Harness) bool {
 	return slices.ContainsFunc(h.Setup(in.Installation).Signs, exists)
 }
 
 // Apply carries out a choice. A file that cannot be edited is left as it is and
 // reported, and the others are still done.
-func (in Installer) Apply(ctx context.Context, h integrations.Harness, choice Choice) Report {
+func (in Installer) Apply(ctx context.Context, h harness.Harness, choice Choice) Report {
 	report := Report{Harness: h.Traits().Name, Title: h.Traits().Title, Changes: []Change{}, Steps: []string{}, Problems: []string{}}
 	setup := in.renaming(h, &choice, &report)
 	lost := in.lostJournal(setup)
@@ -74,8 +74,8 @@ func (in Installer) Apply(ctx context.Context, h integrations.Harness, choice Ch
 		if err := in.rewrite(ctx, edits, lost, &choice, &report); err != nil {
 			report.Problems = append(report.Problems, fmt.Sprintf("%s was left alone: %v", file.Path, err))
 			// Approvals go by the server's name, and that may be someone else's.
-			if slices.ContainsFunc(edits, func(e integrations.Edit) bool { return e.Part == integrations.Server }) {
-				choice.withhold(integrations.Approval)
+			if slices.ContainsFunc(edits, func(e harness.Edit) bool { return e.Part == harness.Server }) {
+				choice.withhold(harness.Approval)
 			}
 		}
 	}
@@ -93,18 +93,18 @@ func (in Installer) Apply(ctx context.Context, h integrations.Harness, choice Ch
 	return report
 }
 
-func (c *Choice) withhold(part integrations.Part) {
-	c.Add = slices.DeleteFunc(slices.Clone(c.Add), func(p integrations.Part) bool { return p == part })
+func (c *Choice) withhold(part harness.Part) {
+	c.Add = slices.DeleteFunc(slices.Clone(c.Add), func(p harness.Part) bool { return p == part })
 }
 
 // byFile yields each file's edits, in the order in which the setup first names the files.
-func byFile(setup integrations.Setup) iter.Seq2[integrations.File, []integrations.Edit] {
-	return func(yield func(integrations.File, []integrations.Edit) bool) {
+func byFile(setup harness.Setup) iter.Seq2[harness.File, []harness.Edit] {
+	return func(yield func(harness.File, []harness.Edit) bool) {
 		for i, edit := range setup.Edits {
-			if slices.ContainsFunc(setup.Edits[:i], func(e integrations.Edit) bool { return e.File == edit.File }) {
+			if slices.ContainsFunc(setup.Edits[:i], func(e harness.Edit) bool { return e.File == edit.File }) {
 				continue
 			}
-			if !yield(edit.File, slices.DeleteFunc(slices.Clone(setup.Edits), func(e integrations.Edit) bool { return e.File != edit.File })) {
+			if !yield(edit.File, slices.DeleteFunc(slices.Clone(setup.Edits), func(e harness.Edit) bool { return e.File != edit.File })) {
 				return
 			}
 		}
@@ -112,7 +112,7 @@ func byFile(setup integrations.Setup) iter.Seq2[integrations.File, []integration
 }
 
 // rewrite makes the edits of one file.
-func (in Installer) rewrite(ctx context.Context, edits []integrations.Edit, lost bool, choice *Choice, report *Report) error {
+func (in Installer) rewrite(ctx context.Context, edits []harness.Edit, lost bool, choice *Choice, report *Report) error {
 	if edits[0].Marker != "" {
 		return in.rewriteWhole(edits[0], *choice, report)
 	}
@@ -159,7 +159,7 @@ func (in Installer) rewrite(ctx context.Context, edits []integrations.Edit, lost
 
 // commit writes the file and the journal, in the order that leaves the journal
 // knowing too much rather than too little if we are cut off between them.
-func (in Installer) commit(book journal, c *config, edits []integrations.Edit, unlock func()) error {
+func (in Installer) commit(book journal, c *config, edits []harness.Edit, unlock func()) error {
 	if _, migrated := book[asideKey(c.Path)]; migrated {
 		if err := book.save(in.Journal); err != nil {
 			return err

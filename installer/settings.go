@@ -14,7 +14,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // WriteTemplate makes the settings file of a new user.
@@ -58,7 +58,7 @@ func SetSetting(path string, key configs.Key, value string) error {
 	}
 	literal := configs.Literal(value)
 	if strings.HasPrefix(literal, `"`) {
-		literal = integrations.JSON(value)
+		literal = harness.JSON(value)
 	}
 	at := settingPath(doc.Get(nil), key)
 	if at == nil {
@@ -102,7 +102,7 @@ func setPairs(doc *splice.Document, table splice.Path, pairs string) (err error)
 		if name, value, ok := strings.Cut(pair, "="); ok {
 			name = strings.TrimSpace(name)
 			delete(unwanted, name)
-			err = errors.Join(err, doc.Set(below(table, name), integrations.JSON(strings.TrimSpace(value))))
+			err = errors.Join(err, doc.Set(below(table, name), harness.JSON(strings.TrimSpace(value))))
 		}
 	}
 	for name := range unwanted {

@@ -7,21 +7,21 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // wrap puts our command in the place of the user's own, with theirs inside it.
-func (c *config) wrap(edit integrations.Edit) (err error) {
+func (c *config) wrap(edit harness.Edit) (err error) {
 	command := c.doc.Get(edit.Path)
 	if command.Exists() && command.Type != gjson.String {
 		return fmt.Errorf("%s should be a string; correct it and run this again", splice.Path(edit.Path))
 	}
-	theirs, ours := integrations.UnwrapStatusLine(command.Str)
-	want := integrations.JSON(edit.Wrap(theirs))
+	theirs, ours := harness.UnwrapStatusLine(command.Str)
+	want := harness.JSON(edit.Wrap(theirs))
 	if ours {
 		return c.merge(edit.Path, gjson.Parse(want), "")
 	}
-	if integrations.RunsStatusLine(theirs) {
+	if harness.RunsStatusLine(theirs) {
 		return nil // the user has wired it up by hand
 	}
 	for _, key := range besideKeys(edit) {
@@ -32,12 +32,12 @@ func (c *config) wrap(edit integrations.Edit) (err error) {
 	return errors.Join(err, c.replace(edit.Path, want))
 }
 
-func (c *config) unwrap(edit integrations.Edit) error {
-	theirs, _ := integrations.UnwrapStatusLine(c.doc.Get(edit.Path).Str)
+func (c *config) unwrap(edit harness.Edit) error {
+	theirs, _ := harness.UnwrapStatusLine(c.doc.Get(edit.Path).Str)
 	err := c.putBack(edit.Path)
 	// The user may have edited their command inside ours.
 	if c.doc.Get(edit.Path).Str != theirs {
-		return errors.Join(err, c.doc.Set(edit.Path, integrations.JSON(theirs)))
+		return errors.Join(err, c.doc.Set(edit.Path, harness.JSON(theirs)))
 	}
 	for _, key := range besideKeys(edit) {
 		at := sibling(edit.Path, key)
@@ -48,7 +48,7 @@ func (c *config) unwrap(edit integrations.Edit) error {
 	return err
 }
 
-func besideKeys(edit integrations.Edit) (keys []string) {
+func besideKeys(edit harness.Edit) (keys []string) {
 	for _, key := range gjson.Get(edit.Beside, "@keys").Array() {
 		if key.Str != "" {
 			keys = append(keys, key.Str)
@@ -58,9 +58,9 @@ func besideKeys(edit integrations.Edit) (keys []string) {
 }
 
 // adoptWrapped works out from our command what stood in its place.
-func (c *config) adoptWrapped(edit integrations.Edit) {
-	if theirs, _ := integrations.UnwrapStatusLine(c.doc.Get(edit.Path).Str); theirs != "" {
-		c.record.note(before{Path: edit.Path, Source: new(integrations.JSON(theirs))})
+func (c *config) adoptWrapped(edit harness.Edit) {
+	if theirs, _ := harness.UnwrapStatusLine(c.doc.Get(edit.Path).Str); theirs != "" {
+		c.record.note(before{Path: edit.Path, Source: new(harness.JSON(theirs))})
 		return
 	}
 	for _, key := range besideKeys(edit) {

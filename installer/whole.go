@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // readWhole returns the text of a file that is all ours, or nil if there is no
 // such file. Foreign is true if someone else's has its name.
-func readWhole(edit integrations.Edit) (text *string, foreign bool, err error) {
+func readWhole(edit harness.Edit) (text *string, foreign bool, err error) {
 	data, err := os.ReadFile(edit.File.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -25,13 +25,13 @@ func readWhole(edit integrations.Edit) (text *string, foreign bool, err error) {
 	return new(string(data)), false, nil
 }
 
-func inspectWhole(edit integrations.Edit) (found, current bool, err error) {
+func inspectWhole(edit harness.Edit) (found, current bool, err error) {
 	text, _, err := readWhole(edit)
 	return text != nil, text != nil && *text == edit.Value, err
 }
 
 // rewriteWhole writes, repairs or removes a file that is all ours.
-func (in Installer) rewriteWhole(edit integrations.Edit, choice Choice, report *Report) error {
+func (in Installer) rewriteWhole(edit harness.Edit, choice Choice, report *Report) error {
 	was, foreign, err := readWhole(edit)
 	adding := slices.Contains(choice.Add, edit.Part)
 	repairing := was != nil && !choice.Alone && len(choice.Remove) == 0
@@ -52,7 +52,7 @@ func (in Installer) rewriteWhole(edit integrations.Edit, choice Choice, report *
 			return err
 		}
 	}
-	report.Changes = append(report.Changes, Change{edit.File.Path, []integrations.Part{edit.Part}, Diff(edit.File.Path, was, now)})
+	report.Changes = append(report.Changes, Change{edit.File.Path, []harness.Part{edit.Part}, Diff(edit.File.Path, was, now)})
 	return nil
 }
 

@@ -15,7 +15,8 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 const (
@@ -44,14 +45,14 @@ type Options struct {
 type Line struct {
 	Options
 	Caller api.Caller
-	Input  integrations.StatusInput
+	Input  harness.StatusInput
 }
 
 // New works out whose line this is, from the flags and the harness's payload.
-func New(table integrations.Table, opts Options, payload gjson.Result) Line {
+func New(table harness.Table, opts Options, payload gjson.Result) Line {
 	l := Line{Options: opts, Caller: api.Caller{Via: api.ViaHook, As: opts.Session}}
 	for _, h := range table {
-		reader, ok := h.(integrations.StatusReader)
+		reader, ok := h.(harness.StatusReader)
 		if !ok || (opts.Harness != "" && opts.Harness != h.Traits().Name) {
 			continue
 		}
@@ -63,7 +64,7 @@ func New(table integrations.Table, opts Options, payload gjson.Result) Line {
 	if l.Input.SessionID == "" {
 		l.Caller.Session = nil
 	}
-	l.Caller.Place = integrations.Here(cmp.Or(opts.Project, l.Input.Dir))
+	l.Caller.Place = resolve.Here(cmp.Or(opts.Project, l.Input.Dir))
 	if !opts.Summary && opts.Session == "" {
 		l.Caller.Shell = table.Shell(false)
 	}
@@ -72,14 +73,14 @@ func New(table integrations.Table, opts Options, payload gjson.Result) Line {
 
 // Fetch asks for the line's figures.
 func (l Line) Fetch(ctx context.Context, s api.Service) (api.Status, error) {
-	return api.Glance.Call(ctx, s, l.Caller, api.GlanceRequest{Project: integrations.ProjectRef(l.Project), Summary: l.Summary})
+	return api.Glance.Call(ctx, s, l.Caller, api.GlanceRequest{Project: resolve.ProjectRef(l.Project), Summary: l.Summary})
 }
 
 // Draw returns the line for a status, which is zero if nothing is known.
 func (l Line) Draw(status api.Status) string {
 	switch {
 	case l.JSON:
-		return integrations.JSON(status)
+		return harness.JSON(status)
 	case l.Fields && status.Name == "" && !l.Summary:
 		return ""
 	case l.Fields:

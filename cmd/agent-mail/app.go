@@ -19,7 +19,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/client"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 // An app is one run of the program: its streams, the flags that many commands
@@ -74,7 +74,7 @@ func (a *app) close() {
 func (a *app) caller(ctx context.Context, service api.Service) api.Caller {
 	// Someone who pipes a body in is still at a terminal.
 	typing := isTerminal(a.in) || (isTerminal(a.out) && isTerminal(a.errs))
-	caller := api.Caller{Via: api.ViaCLI, As: a.as, Place: integrations.Here("."), Shell: harnesses.Shell(typing)}
+	caller := api.Caller{Via: api.ViaCLI, As: a.as, Place: resolve.Here("."), Shell: harnesses.Shell(typing)}
 	if a.as == "" || a.project == "" {
 		return caller
 	}
@@ -93,7 +93,7 @@ func (a *app) projectRef() api.ProjectRef {
 	if a.product != "" {
 		return api.ProjectRef{Product: a.product}
 	}
-	return integrations.ProjectRef(a.project)
+	return resolve.ProjectRef(a.project)
 }
 
 // ask runs an operation as the caller of this command.

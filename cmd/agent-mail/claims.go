@@ -13,7 +13,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 func (a *app) claimCommands() []*cobra.Command {
@@ -36,12 +36,12 @@ func (a *app) actingFlags(cmd *cobra.Command, acting *api.Acting) *cobra.Command
 	return a.callerFlags(cmd)
 }
 
-func (a *app) site(ctx context.Context) (integrations.Site, error) {
+func (a *app) site(ctx context.Context) (resolve.Site, error) {
 	service, err := a.connect()
 	if err != nil {
-		return integrations.Site{}, err
+		return resolve.Site{}, err
 	}
-	return integrations.SiteOf(ctx, service, a.projectRef())
+	return resolve.SiteOf(ctx, service, a.projectRef())
 }
 
 // claimPaths resolves the paths that were typed.

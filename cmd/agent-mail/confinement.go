@@ -10,14 +10,14 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // confinement returns an explanation if a harness's sandbox keeps this command
 // from the store or the daemon. No variable proves that there is one, so it tries both.
 func confinement(paths configs.Paths) error {
-	h := harnesses.Find(func(h integrations.Harness) bool {
-		confiner, ok := h.(integrations.Confiner)
+	h := harnesses.Find(func(h harness.Harness) bool {
+		confiner, ok := h.(harness.Confiner)
 		return ok && confiner.InShell(os.Getenv)
 	})
 	var barred string
@@ -37,7 +37,7 @@ func confinement(paths configs.Paths) error {
 		return nil
 	}
 	return api.Errorf(api.StoreUnavailable, "%s's sandbox keeps shell commands from the %s; use the %s MCP tools instead "+
-		"(check_inbox, send_mail, list_sessions), or run this outside the sandbox", h.Traits().Title, barred, integrations.ServerName)
+		"(check_inbox, send_mail, list_sessions), or run this outside the sandbox", h.Traits().Title, barred, harness.ServerName)
 }
 
 func refusesCalls(socket string) bool {

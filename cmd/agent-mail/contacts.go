@@ -7,7 +7,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 func (a *app) contactsCommand() *cobra.Command {
@@ -57,7 +57,7 @@ func (a *app) requestContactCommand() *cobra.Command {
 		Use: "request NAME", Short: "Ask an agent for permission to write to it", Args: arguments(1, 1),
 		Example: "  agent-mail contacts request bob --as alice --to-project web --reason 'the users API'",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.To, req.Project = args[0], integrations.ProjectRef(theirs)
+			req.To, req.Project = args[0], resolve.ProjectRef(theirs)
 			asked, err := ask(cmd.Context(), a, api.RequestContact, req)
 			if err != nil {
 				return err
@@ -80,7 +80,7 @@ func (a *app) answerContactCommand(name, short string, accept bool) *cobra.Comma
 		Long:    short + ".\nNAME need not have asked yet. At a terminal, you can answer --for any agent.",
 		Example: "  agent-mail contacts " + name + " alice --for bob",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.From, req.Project = args[0], integrations.ProjectRef(theirs)
+			req.From, req.Project = args[0], resolve.ProjectRef(theirs)
 			if req.For != "" {
 				list, err := ask(cmd.Context(), a, api.ListAgents, api.ListAgentsRequest{Project: a.projectRef(), Name: req.For})
 				if err != nil {

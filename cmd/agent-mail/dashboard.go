@@ -19,12 +19,12 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/web"
-	"agentmail/integrations"
 	"agentmail/integrations/mcp"
+	"agentmail/integrations/resolve"
 )
 
 func newWebServer(paths configs.Paths, log *slog.Logger) *web.Server {
-	return &web.Server{Paths: paths, Version: version, Log: log, Resolve: integrations.ProjectRef, Tools: mcp.NewHTTPServer(toolOptions())}
+	return &web.Server{Paths: paths, Version: version, Log: log, Resolve: resolve.ProjectRef, Tools: mcp.NewHTTPServer(toolOptions())}
 }
 
 type dashboardOptions struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/cmd/internal/sandbox"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -77,7 +77,7 @@ func (d *demo) play() {
 	claude.prompt()
 	claude.call("list_sessions", `{}`)
 	recipient := codex.run("", "whoami", "--as", codex.id)
-	claude.call("send_mail", `{"session":`+integrations.JSON(recipient)+`,"message":"Parse() now returns an error. Can you update the callers?"}`)
+	claude.call("send_mail", `{"session":`+harness.JSON(recipient)+`,"message":"Parse() now returns an error. Can you update the callers?"}`)
 	codex.statusLine()
 
 	d.step("At its next prompt Codex is told that it has mail. It reads it and replies.")
@@ -142,7 +142,7 @@ func (s *demoSession) run(stdin string, args ...string) string {
 }
 
 func (s *demoSession) hook(event string) string {
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s}`, event, s.id, integrations.JSON(s.project))
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s}`, event, s.id, harness.JSON(s.project))
 	return gjson.Get(s.run(payload, "remind", "--harness", s.harness), "hookSpecificOutput.additionalContext").Str
 }
 
@@ -166,7 +166,7 @@ func (s *demoSession) call(tool, arguments string) {
 	if s.err = err; err != nil {
 		return
 	}
-	text := gjson.Get(integrations.JSON(result), "content.0.text").Str
+	text := gjson.Get(harness.JSON(result), "content.0.text").Str
 	if result.IsError {
 		s.err = errors.New(text)
 	}

@@ -16,7 +16,7 @@ import (
 	"agentmail/daemon"
 	"agentmail/daemon/api"
 	"agentmail/daemon/client"
-	"agentmail/integrations"
+	"agentmail/integrations/shell"
 )
 
 // demoDashboard runs a scripted team in a throw-away home until it is interrupted.
@@ -58,7 +58,7 @@ func (a *app) runDemoTeam(ctx context.Context, home *sandbox.Home) error {
 	if err != nil {
 		return err
 	}
-	here := "AGENT_MAIL_HOME=" + integrations.Quote(home.Dir)
+	here := "AGENT_MAIL_HOME=" + shell.Quote(home.Dir)
 	if os.Getenv("AGENT_MAIL_DB_PATH") != "" {
 		here += " AGENT_MAIL_DB_PATH=" // it would win
 	}

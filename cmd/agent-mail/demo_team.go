@@ -13,7 +13,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A demoStage is what scripted agents share. Like a [demo], it does nothing
@@ -64,15 +64,15 @@ func (s *demoStage) project(name string, files ...string) api.Place {
 }
 
 // hire starts a session, which this process hosts, and gives it its first prompt.
-func (s *demoStage) hire(harness string, place api.Place, role, task string) *demoAgent {
-	traits := harnesses.Named(harness).Traits()
+func (s *demoStage) hire(name string, place api.Place, role, task string) *demoAgent {
+	traits := harnesses.Named(name).Traits()
 	host, _ := local.Find(os.Getpid()) // if it cannot be seen, presence says so
 	session := &api.Session{
-		Harness: harness, Client: traits.Client, ID: fmt.Sprint("demo-", len(s.agents)+1), Host: api.Process(host), MidTurn: traits.MidTurn,
+		Harness: name, Client: traits.Client, ID: fmt.Sprint("demo-", len(s.agents)+1), Host: api.Process(host), MidTurn: traits.MidTurn,
 	}
 	// Any other wake would run the harness's program, which a demo must not do.
 	if traits.WatchesBell {
-		session.WakeAddress = integrations.WakeSite{Host: host, Bells: s.home.Path("bells")}.Bell(session.ID)
+		session.WakeAddress = harness.WakeSite{Host: host, Bells: s.home.Path("bells")}.Bell(session.ID)
 	}
 	a := &demoAgent{demoStage: s, caller: api.Caller{Via: api.ViaMCP, Place: place, Session: session}}
 	a.at(api.SessionStart)

@@ -16,7 +16,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/hooks"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // This file holds what the commands that harnesses run have in common, and remind.
@@ -47,7 +47,7 @@ func (a *app) payload(wait time.Duration, large func(gjson.Result)) (gjson.Resul
 	if isTerminal(a.in) {
 		return gjson.Result{}, nil
 	}
-	return integrations.ReadPayload(a.in, wait, large)
+	return harness.ReadPayload(a.in, wait, large)
 }
 
 func hookTimeout() time.Duration { return currentSettings().HookTimeout }

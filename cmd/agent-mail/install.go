@@ -10,7 +10,7 @@ import (
 	"agentmail/configs"
 	"agentmail/hooks"
 	"agentmail/installer"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp"
 )
 
@@ -58,7 +58,7 @@ func (a *app) installCommand() *cobra.Command {
 	f.BoolVar(&o.aliases, "aliases", false, "link "+strings.Join(aliasNames(), " and ")+" beside the binary")
 	f.BoolVar(&o.migrate, "migrate", false, "replace the session bus (osteele/agent-mail), and import its mail")
 	f.Uint16("port", 0, "the daemon's HTTP port, which is saved in the settings")
-	f.StringVar(&o.serverName, "server-name", "", "the name of the MCP entry (default: as before, or "+integrations.ServerName+")")
+	f.StringVar(&o.serverName, "server-name", "", "the name of the MCP entry (default: as before, or "+harness.ServerName+")")
 	f.StringVar(&o.toolSet, "tools", "", "the tool set: "+strings.Join(mcp.ToolSets(), ", ")+" (default: as before, or session)")
 	for _, h := range harnesses {
 		f.BoolVar(o.replace[h.Traits().Name], "replace-"+h.Traits().Name, false, "overwrite an agent-mail entry in "+h.Traits().Title+" that is not ours")
@@ -80,9 +80,9 @@ func (o installOptions) check(cmd *cobra.Command) error {
 }
 
 func (o installOptions) choice() installer.Choice {
-	choice := installer.Choice{Add: []integrations.Part{integrations.Server}, Migrate: o.migrate}
-	for part, wanted := range map[integrations.Part]bool{
-		integrations.Hooks: !o.noHooks, integrations.Approval: !o.noApprove, integrations.StatusLine: o.statusLine, integrations.Audit: o.audit,
+	choice := installer.Choice{Add: []harness.Part{harness.Server}, Migrate: o.migrate}
+	for part, wanted := range map[harness.Part]bool{
+		harness.Hooks: !o.noHooks, harness.Approval: !o.noApprove, harness.StatusLine: o.statusLine, harness.Audit: o.audit,
 	} {
 		if wanted {
 			choice.Add = append(choice.Add, part)
@@ -182,7 +182,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Example: "  agent-mail uninstall --dry-run",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := o.apply(cmd.Context(), installer.Choice{Remove: integrations.AllParts()})
+			report, err := o.apply(cmd.Context(), installer.Choice{Remove: harness.AllParts()})
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentmail/installer"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func (a *app) hooksCommand() *cobra.Command {
@@ -36,7 +36,7 @@ func (a *app) hooksCommand() *cobra.Command {
 		gitFlag(sub, &git)
 		return a.setupFlags(sub, &o)
 	}
-	hooks := []integrations.Part{integrations.Hooks}
+	hooks := []harness.Part{harness.Hooks}
 	cmd.AddCommand(
 		edit("install", "Add the hooks that announce mail and guard claimed files", installer.Choice{Add: hooks, Alone: true}),
 		a.hooksStatusCommand(),
@@ -71,7 +71,7 @@ func (a *app) hooksStatusCommand() *cobra.Command {
 			statuses, lines := []hookStatus{}, []string{}
 			for _, h := range selected {
 				status := hookStatus{Harness: h.Traits().Name}
-				if status.State, err = keepingChoices(in, h).Inspect(h, integrations.Hooks); err != nil {
+				if status.State, err = keepingChoices(in, h).Inspect(h, harness.Hooks); err != nil {
 					status.Problem = err.Error()
 				} else if status.State != installer.Installed {
 					status.Problem = "run 'agent-mail hooks install'"

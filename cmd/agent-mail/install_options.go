@@ -13,7 +13,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/installer"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp"
 )
 
@@ -48,7 +48,7 @@ func anySet(flags map[string]*bool) bool {
 }
 
 // installer returns the installer, and the harnesses that the flags select.
-func (o *setupOptions) installer() (installer.Installer, []integrations.Harness, error) {
+func (o *setupOptions) installer() (installer.Installer, []harness.Harness, error) {
 	c, err := newControl()
 	if err != nil {
 		return installer.Installer{}, nil, err
@@ -57,11 +57,11 @@ func (o *setupOptions) installer() (installer.Installer, []integrations.Harness,
 		return installer.Installer{}, nil, errors.New("HOME is not set, so the harnesses' files cannot be found; set it")
 	}
 	in := installer.Installer{Journal: installer.JournalIn(c.paths.State), DryRun: o.dryRun, Waiting: o.waiting}
-	in.Installation = integrations.Installation{Exe: c.service.Exe, EntryName: o.serverName, ToolSet: o.toolSet, Variables: forwardedVariables(), Getenv: os.Getenv}
+	in.Installation = harness.Installation{Exe: c.service.Exe, EntryName: o.serverName, ToolSet: o.toolSet, Variables: forwardedVariables(), Getenv: os.Getenv}
 	if in.Approved, err = mcp.Approvable(o.toolSet); err != nil {
 		return in, nil, err
 	}
-	var selected []integrations.Harness
+	var selected []harness.Harness
 	for _, name := range harnesses.Names() {
 		if h := harnesses.Named(name); !*o.without[name] && (*o.only[name] || (!anySet(o.only) && in.Present(h))) {
 			selected = append(selected, h)
@@ -86,7 +86,7 @@ func forwardedVariables() []string {
 func (o *setupOptions) isPartial() bool { return anySet(o.only) || anySet(o.without) }
 
 // keepingChoices lets an earlier --tools or --server-name stand until another is given.
-func keepingChoices(in installer.Installer, h integrations.Harness) installer.Installer {
+func keepingChoices(in installer.Installer, h harness.Harness) installer.Installer {
 	name, set := in.InstalledServer(h)
 	in.EntryName = cmp.Or(in.EntryName, name)
 	if in.ToolSet == "" {
@@ -113,7 +113,7 @@ func (o *setupOptions) apply(ctx context.Context, choice installer.Choice) (*set
 		}
 	}
 	report.conceal(in.HTTPClients(selected))
-	if slices.Contains(choice.Remove, integrations.Server) && !o.isPartial() {
+	if slices.Contains(choice.Remove, harness.Server) && !o.isPartial() {
 		for _, file := range in.Strays(harnesses) {
 			report.Steps = append(report.Steps, file+" still has our entries; run this again with the variable that names its directory")
 		}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp"
 )
 
@@ -25,7 +25,7 @@ func (a *app) printServerEntry(name, toolSet string) error {
 	if toolSet != "" {
 		entry.Args = append(entry.Args, "--tools", toolSet)
 	}
-	config := map[string]map[string]server{"mcpServers": {cmp.Or(name, integrations.ServerName): entry}}
+	config := map[string]map[string]server{"mcpServers": {cmp.Or(name, harness.ServerName): entry}}
 	text, err := json.MarshalIndent(config, "", "  ")
 	if err != nil {
 		return err

@@ -17,19 +17,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentmail/integrations"
-	"agentmail/integrations/claude"
-	"agentmail/integrations/codex"
-	"agentmail/integrations/gemini"
-	"agentmail/integrations/kimi"
-	"agentmail/integrations/opencode"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/harness/claude"
+	"agentmail/integrations/harness/codex"
+	"agentmail/integrations/harness/gemini"
+	"agentmail/integrations/harness/kimi"
+	"agentmail/integrations/harness/opencode"
 )
 
 // version is set when building.
 var version = "dev"
 
 // harnesses is the table of every harness that we integrate with.
-var harnesses = integrations.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
 
 func main() { os.Exit(run(unalias(os.Args))) }
 

@@ -10,8 +10,8 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
 	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/resolve"
 )
 
 // productFlag lets a command that lists take a product in place of --project or --all, which it must have by now.
@@ -91,7 +91,7 @@ func (a *app) linkCommand(name, short string) *cobra.Command {
 	return a.ofProduct(&cobra.Command{
 		Use: name + " PRODUCT [PROJECT]", Short: short, Example: example("products "+name+" shop ~/code/api", "products "+name+" shop   # the working directory's"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.changeProduct(cmd.Context(), api.ProductRequest{Link: integrations.ProjectRef(append(args, ".")[1]), Unlink: name == "unlink"})
+			return a.changeProduct(cmd.Context(), api.ProductRequest{Link: resolve.ProjectRef(append(args, ".")[1]), Unlink: name == "unlink"})
 		},
 	}, 1, 2)
 }

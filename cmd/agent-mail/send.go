@@ -8,7 +8,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 // sendOptions are the flags of every command that sends.
@@ -125,7 +125,7 @@ func (a *app) complete(o *sendOptions) error {
 		return fmt.Errorf("there are %d attachments and the limit is %d; split the message", len(o.attach), api.MaxAttachments)
 	}
 	for _, path := range o.attach {
-		file, err := integrations.Site{Place: integrations.Here("."), Dir: "."}.Attachment(path)
+		file, err := resolve.Site{Place: resolve.Here("."), Dir: "."}.Attachment(path)
 		if err != nil {
 			return err
 		}

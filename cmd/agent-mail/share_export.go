@@ -16,7 +16,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/web/share"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 type shareOptions struct {
@@ -98,7 +98,7 @@ func (a *app) chooseProjects(ctx context.Context, names []string) ([]share.Proje
 	}
 	var refs []api.ProjectRef
 	for _, name := range names {
-		refs = append(refs, integrations.ProjectRef(name))
+		refs = append(refs, resolve.ProjectRef(name))
 	}
 	return share.Choose(ctx, store, refs)
 }

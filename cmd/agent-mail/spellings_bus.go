@@ -10,7 +10,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 func (a *app) addBusSpellings(root *cobra.Command) {
@@ -53,7 +53,7 @@ func listenerLines(list api.AgentList) string {
 
 // busSite is for the session bus's commands, whose relative paths start at
 // --project even when the working directory lies below it.
-func (a *app) busSite(ctx context.Context) (integrations.Site, error) {
+func (a *app) busSite(ctx context.Context) (resolve.Site, error) {
 	site, err := a.site(ctx)
 	if dir, missing := local.Canonical(a.project); a.project != "" && missing == nil {
 		site.Dir = dir

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
 	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/resolve"
 )
 
 // The spellings_mailbox files hold MCP Agent Mail's commands. Each is one of the
@@ -104,7 +104,7 @@ func (a *app) mailboxDesk(ctx context.Context) (mailbox.Desk, error) {
 	}
 	unnamed := *a
 	unnamed.as = ""
-	here, err := integrations.SiteOf(ctx, service, api.ProjectRef{})
+	here, err := resolve.SiteOf(ctx, service, api.ProjectRef{})
 	return mailbox.Desk{Machine: toolOptions().Machine, Service: service, Caller: unnamed.caller(ctx, service), Here: here}, err
 }
 

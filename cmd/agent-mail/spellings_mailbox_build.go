@@ -14,8 +14,8 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
 	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/shell"
 )
 
 // A buildEnv holds the variables by which a script keeps one agent's build apart from another's.
@@ -56,7 +56,7 @@ func (a *app) buildEnvCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "env", Short: "Print a build's variables, quoted for a shell", Example: example("amctl env --path . --agent GreenCastle")}
 	a.buildFlags(cmd)
 	return deskCommand(a, cmd, a.buildEnv, func(env buildEnv) string {
-		return render.Lines(env.pairs(integrations.Quote), "", render.Line)
+		return render.Lines(env.pairs(shell.Quote), "", render.Line)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/web"
 	"agentmail/installer"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // mailboxPort is where MCP Agent Mail's clients look for it.
@@ -49,7 +49,7 @@ func (m mailboxServer) adjust(s configs.Settings) configs.Settings {
 	}
 	s.HTTPHost = cmp.Or(m.host, s.HTTPHost)
 
-	in := installer.Installer{Installation: integrations.Installation{Getenv: os.Getenv}}
+	in := installer.Installer{Installation: harness.Installation{Getenv: os.Getenv}}
 	adopted, stranded := adoptToken(m.Paths, s, in.HTTPClients(harnesses))
 	if adopted.Token != "" {
 		s.HTTPToken = adopted.Token

@@ -16,7 +16,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/installer"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A statusReport is the state of the daemon, the store and the settings.
@@ -43,9 +43,9 @@ type statusReport struct {
 
 // A channelReport says what one harness still needs to take pushed mail.
 type channelReport struct {
-	Harness  string                 `json:"harness"`
-	Title    string                 `json:"title"`
-	Findings []integrations.Finding `json:"findings"`
+	Harness  string            `json:"harness"`
+	Title    string            `json:"title"`
+	Findings []harness.Finding `json:"findings"`
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -161,12 +161,12 @@ func (a *app) gatherRemoteStatus(ctx context.Context) (statusReport, error) {
 
 func channelReports(agents []api.Agent) []channelReport {
 	reports := []channelReport{}
-	in := installer.Installer{Installation: integrations.Installation{Getenv: os.Getenv}}
+	in := installer.Installer{Installation: harness.Installation{Getenv: os.Getenv}}
 	for _, h := range harnesses {
-		if reporter, ok := h.(integrations.ChannelReporter); ok && in.Present(h) {
+		if reporter, ok := h.(harness.ChannelReporter); ok && in.Present(h) {
 			traits := h.Traits()
 			own := slices.DeleteFunc(slices.Clone(agents), func(a api.Agent) bool { return render.SessionOf(a).Harness != traits.Name })
-			findings := reporter.ChannelReport(integrations.Examination{Installation: in.Installation, Agents: own})
+			findings := reporter.ChannelReport(harness.Examination{Installation: in.Installation, Agents: own})
 			reports = append(reports, channelReport{traits.Name, traits.Title, findings})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 func (a *app) threadCommand() *cobra.Command {
@@ -58,7 +58,7 @@ func (a *app) listThreadsCommand(parent string) *cobra.Command {
 	all := f.Bool("all", false, "every project's")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if req.Project = a.projectRef(); req.Project == (api.ProjectRef{}) && !*all {
-			req.Project = integrations.ProjectRef(".")
+			req.Project = resolve.ProjectRef(".")
 		}
 		list, err := ask(cmd.Context(), a, api.ListThreads, req)
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // flat is the goal for any command in a large store, against a small one.
@@ -84,7 +84,7 @@ func (b *bench) timeHooks(baselines ...*measure) (hooks [][]*measure, err error)
 }
 
 func (w *world) payload(event string, agent int, rest string) string {
-	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,%s}`, event, sessionID(agent), integrations.JSON(w.checkout), rest)
+	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,%s}`, event, sessionID(agent), harness.JSON(w.checkout), rest)
 }
 
 func (w *world) remindOfMail() *measure {

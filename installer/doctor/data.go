@@ -6,11 +6,11 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // data examines what the store holds.
-func (d Doctor) data(ctx context.Context) (findings []integrations.Finding) {
+func (d Doctor) data(ctx context.Context) (findings []harness.Finding) {
 	checks, err := d.ExamineData(ctx)
 	if err != nil {
 		return nil // the store's own check has said why
@@ -21,15 +21,15 @@ func (d Doctor) data(ctx context.Context) (findings []integrations.Finding) {
 			fix = "run 'agent-mail restore FILE' with one from 'agent-mail backup list'; it keeps the present store"
 		}
 		if len(check.Problems) > 0 {
-			findings = append(findings, integrations.Failed(check.Name, fix, "%s", strings.Join(check.Problems, "; ")))
+			findings = append(findings, harness.Failed(check.Name, fix, "%s", strings.Join(check.Problems, "; ")))
 		} else {
-			findings = append(findings, integrations.Passed(check.Name, "%s", check.Detail))
+			findings = append(findings, harness.Passed(check.Name, "%s", check.Detail))
 		}
 	}
 	// Listing them also settles any that have expired.
 	dormant, _ := api.ListClaims.Call(ctx, d.Store, api.Caller{}, api.ListClaimsRequest{AllProjects: true, Condition: api.ConditionOwnerOffline})
 	if n := len(dormant.Claims); n > 0 {
-		findings = append(findings, integrations.Noted("claims", "none is needed; they go after a week, or with 'agent-mail coordination recover'",
+		findings = append(findings, harness.Noted("claims", "none is needed; they go after a week, or with 'agent-mail coordination recover'",
 			"%s of sessions that have ended, blocking nobody", render.Count(n, "claim")))
 	}
 	return findings

@@ -16,7 +16,7 @@ import (
 	"agentmail/daemon/api/render"
 	"agentmail/installer"
 	"agentmail/installer/service"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // patience bounds each check that runs a program.
@@ -49,7 +49,7 @@ type Doctor struct {
 
 // A Patient is a harness, with the installer that would set it up.
 type Patient struct {
-	Harness integrations.Harness
+	Harness harness.Harness
 	installer.Installer
 }
 
@@ -61,16 +61,16 @@ type Report struct {
 
 // A Group is the findings about one harness, or about agent-mail itself.
 type Group struct {
-	Name     string                 `json:"name"`
-	Title    string                 `json:"title"`
-	Findings []integrations.Finding `json:"findings"`
+	Name     string            `json:"name"`
+	Title    string            `json:"title"`
+	Findings []harness.Finding `json:"findings"`
 }
 
 // Examine runs every check. It changes no file of a harness's, and no mail.
 func (d Doctor) Examine(ctx context.Context, patients []Patient) Report {
 	own, agents := d.examineSelf(ctx, patients)
 	groups := make([]Group, 1+len(patients))
-	groups[0] = Group{integrations.ServerName, integrations.ServerName + " " + d.Version, own}
+	groups[0] = Group{harness.ServerName, harness.ServerName + " " + d.Version, own}
 	var examined sync.WaitGroup
 	for i, p := range patients {
 		traits := p.Harness.Traits()
@@ -98,7 +98,7 @@ func (d Doctor) Examine(ctx context.Context, patients []Patient) Report {
 func (r Report) failures() (count int) {
 	for _, group := range r.Groups {
 		for _, finding := range group.Findings {
-			if finding.Level == integrations.Fail {
+			if finding.Level == harness.Fail {
 				count++
 			}
 		}
@@ -113,7 +113,7 @@ func (r Report) Text() string {
 		fmt.Fprintln(&b, group.Title)
 		for _, f := range group.Findings {
 			level := string(f.Level)
-			if f.Level == integrations.Fail {
+			if f.Level == harness.Fail {
 				level = "FAIL"
 			}
 			fmt.Fprintf(&b, "  %-4s  %s: %s\n", level, f.Check, render.Line(f.Detail))

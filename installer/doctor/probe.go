@@ -16,7 +16,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A probe runs our own commands on a throw-away store, with the user's settings.
@@ -26,7 +26,7 @@ type probe struct {
 }
 
 // withProbe runs try within the time limit, and removes the store afterwards.
-func withProbe(ctx context.Context, h integrations.Harness, command integrations.Command, try func(context.Context, probe) error) error {
+func withProbe(ctx context.Context, h harness.Harness, command harness.Command, try func(context.Context, probe) error) error {
 	dir, err := os.MkdirTemp("", "agent-mail-doctor-")
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func complaint(err error, stderr *bytes.Buffer) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%.300s", cmp.Or(strings.TrimPrefix(strings.TrimSpace(stderr.String()), integrations.Prefix), err.Error()))
+	return fmt.Errorf("%.300s", cmp.Or(strings.TrimPrefix(strings.TrimSpace(stderr.String()), harness.Prefix), err.Error()))
 }
 
 func (p probe) run(ctx context.Context, stdin string, argv ...string) (string, error) {
@@ -81,7 +81,7 @@ type greeting struct {
 }
 
 // handshake starts a server as its harness would, and lists its tools.
-func handshake(ctx context.Context, h integrations.Harness, server integrations.Command) (g greeting, err error) {
+func handshake(ctx context.Context, h harness.Harness, server harness.Command) (g greeting, err error) {
 	var stderr bytes.Buffer
 	err = withProbe(ctx, h, server, func(ctx context.Context, p probe) error {
 		client := sdk.NewClient(&sdk.Implementation{Name: h.Traits().Client, Version: "doctor"}, nil)
@@ -104,14 +104,14 @@ func handshake(ctx context.Context, h integrations.Harness, server integrations.
 
 // notice has a hook open a session, writes to that, and expects the hook to say so.
 // The hook's own binary sends the message, since the store's schema is its own.
-func notice(ctx context.Context, h integrations.Harness, hook integrations.Command) error {
+func notice(ctx context.Context, h harness.Harness, hook harness.Command) error {
 	const session = "agent-mail-doctor-probe"
 	return withProbe(ctx, h, hook, func(ctx context.Context, p probe) error {
 		registered, err := p.run(ctx, "", hook.Program, "agents", "register", "--detached", "--json")
 		if err != nil {
 			return err
 		}
-		sender, payload := gjson.Get(registered, "name").Str, integrations.PromptPayload(h, session, p.dir)
+		sender, payload := gjson.Get(registered, "name").Str, harness.PromptPayload(h, session, p.dir)
 		if _, err := p.run(ctx, payload, hook.Argv...); err != nil {
 			return err
 		}

@@ -9,13 +9,13 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/installer"
 	"agentmail/installer/service"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 const restart = "run 'agent-mail restart'"
 
 // examineSelf checks what all harnesses share, and lists the running agents.
-func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]integrations.Finding, []api.Agent) {
+func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]harness.Finding, []api.Agent) {
 	if d.Remote != "" {
 		return d.examineRemote(ctx)
 	}
@@ -27,26 +27,26 @@ func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]integrat
 	if unusable != nil {
 		findings = append(findings, failure("store", "see 'agent-mail logs'", unusable.Error()))
 	} else {
-		findings = append(findings, integrations.Passed("store", "%s can be written", d.Paths.Database))
+		findings = append(findings, harness.Passed("store", "%s can be written", d.Paths.Database))
 	}
 	findings = append(findings, d.service())
 	findings = append(findings, d.daemon(daemon, silent)...)
 	findings = append(findings, d.link(ctx, loaded.Settings)...)
 	if d.CommitGuard == installer.Outdated {
-		findings = append(findings, integrations.Failed("commit guard", "run 'agent-mail hooks install --git'", "this repository's is turned off, or runs a binary elsewhere"))
+		findings = append(findings, harness.Failed("commit guard", "run 'agent-mail hooks install --git'", "this repository's is turned off, or runs a binary elsewhere"))
 	}
 	if len(patients) == 0 {
-		findings = append(findings, integrations.Noted("harnesses", "start one once, then "+reinstall, "no harness has a config directory here"))
+		findings = append(findings, harness.Noted("harnesses", "start one once, then "+reinstall, "no harness has a config directory here"))
 	}
 	return append(findings, waking(loaded.Settings, silent == nil, patients)), agents
 }
 
 // failure splits one of our own errors, which end with their way out.
-func failure(check, otherwise, message string) integrations.Finding {
+func failure(check, otherwise, message string) harness.Finding {
 	if i := strings.Index(message, "; "); i >= 0 {
-		return integrations.Failed(check, message[i+2:], "%s", message[:i])
+		return harness.Failed(check, message[i+2:], "%s", message[:i])
 	}
-	return integrations.Failed(check, otherwise, "%s", message)
+	return harness.Failed(check, otherwise, "%s", message)
 }
 
 func (d Doctor) useStore(ctx context.Context, daemon api.Daemon) ([]api.Agent, error) {
@@ -66,7 +66,7 @@ func (d Doctor) useStore(ctx context.Context, daemon api.Daemon) ([]api.Agent, e
 	return list.Agents, err
 }
 
-func (d Doctor) settings(loaded configs.Loaded, unreadable error) (findings []integrations.Finding) {
+func (d Doctor) settings(loaded configs.Loaded, unreadable error) (findings []harness.Finding) {
 	edit := "correct " + d.Paths.Config
 	if unreadable != nil {
 		for line := range strings.SplitSeq(unreadable.Error(), "\n") {
@@ -74,51 +74,51 @@ func (d Doctor) settings(loaded configs.Loaded, unreadable error) (findings []in
 		}
 	}
 	for _, warning := range loaded.Warnings {
-		findings = append(findings, integrations.Noted("settings", edit, "%s", warning))
+		findings = append(findings, harness.Noted("settings", edit, "%s", warning))
 	}
 	if findings == nil {
-		findings = append(findings, integrations.Passed("settings", "%s", d.Paths.Config))
+		findings = append(findings, harness.Passed("settings", "%s", d.Paths.Config))
 	}
 	return findings
 }
 
-func (d Doctor) service() integrations.Finding {
+func (d Doctor) service() harness.Finding {
 	s := d.Service
 	switch {
 	case s.Foreign():
-		return integrations.Failed("service", "set the AGENT_MAIL_ and XDG_ variables as it has them, or remove it and "+reinstall,
+		return harness.Failed("service", "set the AGENT_MAIL_ and XDG_ variables as it has them, or remove it and "+reinstall,
 			"%s does not serve this command's store", s.File())
 	case !s.Installed():
-		return integrations.Noted("service", reinstall+" or, where there is no "+service.Manager()+" user manager, 'agent-mail start' after each reboot",
+		return harness.Noted("service", reinstall+" or, where there is no "+service.Manager()+" user manager, 'agent-mail start' after each reboot",
 			"not installed, so nothing starts the daemon at login")
 	case s.Existing() != s.Definition():
-		return integrations.Noted("service", reinstall, "%s was edited, or written for another binary than %s", s.File(), s.Exe)
+		return harness.Noted("service", reinstall, "%s was edited, or written for another binary than %s", s.File(), s.Exe)
 	}
-	return integrations.Passed("service", "%s", s.File())
+	return harness.Passed("service", "%s", s.File())
 }
 
-func (d Doctor) daemon(daemon api.Daemon, silent error) []integrations.Finding {
+func (d Doctor) daemon(daemon api.Daemon, silent error) []harness.Finding {
 	const start = "run 'agent-mail start'"
 	switch {
 	case silent != nil && d.Running:
-		return []integrations.Finding{integrations.Failed("socket", restart, "a daemon runs, but does not answer on %s", d.Paths.Socket)}
+		return []harness.Finding{harness.Failed("socket", restart, "a daemon runs, but does not answer on %s", d.Paths.Socket)}
 	case silent != nil && d.Service.Installed():
-		return []integrations.Finding{integrations.Failed("daemon", start+"; 'agent-mail logs' says why it ended", "stopped, though its service is installed")}
+		return []harness.Finding{harness.Failed("daemon", start+"; 'agent-mail logs' says why it ended", "stopped, though its service is installed")}
 	case silent != nil:
-		return []integrations.Finding{integrations.Noted("daemon", start, "stopped; mail works without it")}
+		return []harness.Finding{harness.Noted("daemon", start, "stopped; mail works without it")}
 	}
-	findings := []integrations.Finding{integrations.Passed("daemon", "pid %d answers on %s", daemon.PID, d.Paths.Socket)}
+	findings := []harness.Finding{harness.Passed("daemon", "pid %d answers on %s", daemon.PID, d.Paths.Socket)}
 	if daemon.Version != d.Version {
-		findings = append(findings, integrations.Failed("version", reinstall, "the daemon is %s and this command is %s", daemon.Version, d.Version))
+		findings = append(findings, harness.Failed("version", reinstall, "the daemon is %s and this command is %s", daemon.Version, d.Version))
 	}
 	switch {
 	case daemon.HTTP.Problem != "":
 		cause, fix, _ := strings.Cut(daemon.HTTP.Problem, "; ")
-		findings = append(findings, integrations.Noted("http", fix, "%s, so scripts and the dashboard cannot reach this daemon", cause))
+		findings = append(findings, harness.Noted("http", fix, "%s, so scripts and the dashboard cannot reach this daemon", cause))
 	case daemon.HTTP.Warning != "":
 		findings = append(findings, failure("http", restart, daemon.HTTP.Warning))
 	case daemon.HTTP.URL != "":
-		findings = append(findings, integrations.Passed("http", "%s", daemon.HTTP.URL))
+		findings = append(findings, harness.Passed("http", "%s", daemon.HTTP.URL))
 	}
 	for _, plugin := range daemon.Plugins {
 		if plugin.Problem != "" && plugin.Name != api.LinkName {
@@ -128,21 +128,21 @@ func (d Doctor) daemon(daemon api.Daemon, silent error) []integrations.Finding {
 	return findings
 }
 
-func waking(settings configs.Settings, daemonAnswers bool, patients []Patient) integrations.Finding {
+func waking(settings configs.Settings, daemonAnswers bool, patients []Patient) harness.Finding {
 	switch {
 	case settings.Wake == "off":
-		return integrations.Noted("waking", "run 'agent-mail config set wake direct'", "off, so an idle session sees mail at its next prompt")
+		return harness.Noted("waking", "run 'agent-mail config set wake direct'", "off, so an idle session sees mail at its next prompt")
 	case !daemonAnswers:
-		return integrations.Noted("waking", restart, "needs the daemon, so an idle session sees mail at its next prompt")
+		return harness.Noted("waking", restart, "needs the daemon, so an idle session sees mail at its next prompt")
 	}
 	var unwakeable []string
 	for _, p := range patients {
-		if _, wakes := p.Harness.(integrations.Waker); !wakes {
+		if _, wakes := p.Harness.(harness.Waker); !wakes {
 			unwakeable = append(unwakeable, p.Harness.Traits().Title)
 		}
 	}
 	if unwakeable != nil {
-		return integrations.Passed("waking", "on (%s); %s cannot be woken", settings.Wake, strings.Join(unwakeable, " and "))
+		return harness.Passed("waking", "on (%s); %s cannot be woken", settings.Wake, strings.Join(unwakeable, " and "))
 	}
-	return integrations.Passed("waking", "on (%s)", settings.Wake)
+	return harness.Passed("waking", "on (%s)", settings.Wake)
 }

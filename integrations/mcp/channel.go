@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // After a failure, pushing resumes after a pause that doubles between these.
@@ -26,10 +26,10 @@ const escapedBracket = "&lt;"
 
 // channelCapabilities are declared to every client; the others ignore them. A
 // set without session tools has none, since a push says to answer with those.
-func channelCapabilities(table integrations.Table, set toolSet) map[string]any {
+func channelCapabilities(table harness.Table, set toolSet) map[string]any {
 	capabilities := map[string]any{}
 	for _, h := range table {
-		if channeler, ok := h.(integrations.Channeler); ok && set.implicit {
+		if channeler, ok := h.(harness.Channeler); ok && set.implicit {
 			capabilities[channeler.ChannelProtocol().Capability] = struct{}{}
 		}
 	}
@@ -73,7 +73,7 @@ func (p pusher) pushNext(ctx context.Context) (err error) {
 	pushes, err := api.Await(ctx, api.TakePushes, p.service, p.caller, req, time.Hour)
 	for _, m := range pushes.Messages {
 		push := notification{"2.0", p.method, pushParams{pushContent(m, pushes.Now), pushMetaOf(m)}}
-		if _, err := io.WriteString(p.out, integrations.JSON(push)+"\n"); err != nil {
+		if _, err := io.WriteString(p.out, harness.JSON(push)+"\n"); err != nil {
 			return err
 		}
 	}
@@ -119,7 +119,7 @@ func pushMetaOf(m api.Message) pushMeta {
 	origin := pushOrigin{attribute(m.Origin.Kind), attribute(string(m.Origin.Transport)), attribute(m.Origin.Session), authority}
 	meta := pushMeta{
 		ID: strconv.FormatInt(m.ID, 10), From: attribute(cmp.Or(m.FromProject, m.From)), FromName: attribute(m.From),
-		Session: origin.Session, Time: m.Time, Origin: integrations.JSON(origin), Authority: authority,
+		Session: origin.Session, Time: m.Time, Origin: harness.JSON(origin), Authority: authority,
 	}
 	if m.Unverified {
 		meta.From, meta.FromName = meta.FromName, meta.FromName+" (unverified)"

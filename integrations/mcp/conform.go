@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/mailbox"
 )
 
@@ -91,7 +91,7 @@ func (k kind) conform(value gjson.Result) (raw, wanted string) {
 	switch k {
 	case text, label, clearable:
 		if value.Type == gjson.String || (k == label && value.Type == gjson.Number) {
-			return integrations.JSON(value.String()), ""
+			return harness.JSON(value.String()), ""
 		}
 		return "", "a string"
 	case anyJSON:
@@ -105,7 +105,7 @@ func (k kind) conform(value gjson.Result) (raw, wanted string) {
 			value = written
 		}
 		if k == oneOrMore && value.Type == gjson.String {
-			return integrations.JSON(strings.Split(value.Str, ",")), ""
+			return harness.JSON(strings.Split(value.Str, ",")), ""
 		}
 		return text.conformEach(value), "a list of strings"
 	case whole:
@@ -125,7 +125,7 @@ func (k kind) conform(value gjson.Result) (raw, wanted string) {
 		return "", "true or false"
 	case instant:
 		if at, err := mailbox.ParseTime(scalar); err == nil {
-			return integrations.JSON(at), ""
+			return harness.JSON(at), ""
 		}
 		return "", "a time such as 2030-01-31T12:00:00Z"
 	case id, number:

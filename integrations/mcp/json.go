@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/mailbox"
 )
 
@@ -20,7 +20,7 @@ func jsonTool[Args, Result any](t tool, method func(mailbox.Desk, context.Contex
 	t.json, t.named, t.run = true, true, with(func(c call, args Args) (string, error) {
 		c.Caller.JSON = true
 		result, err := method(c.Desk, c.ctx, args)
-		return fitJSON(integrations.JSON(result)), err
+		return fitJSON(harness.JSON(result)), err
 	})
 	return t
 }

@@ -7,7 +7,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/mailbox"
 )
 
@@ -83,7 +83,7 @@ func (r resources) read(ctx context.Context, req *sdk.ReadResourceRequest) (resu
 	if file, ok := value.(api.File); ok {
 		content.Blob = append([]byte{}, file.Data...)
 	} else {
-		content.MIMEType, content.Text = "application/json", integrations.JSON(value)
+		content.MIMEType, content.Text = "application/json", harness.JSON(value)
 	}
 	return &sdk.ReadResourceResult{Cacheable: sdk.Cacheable{CacheScope: "private"}, Contents: []*sdk.ResourceContents{content}}, nil
 }

@@ -11,13 +11,13 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/mailbox"
 )
 
 // Options configure a server.
 type Options struct {
-	Table   integrations.Table
+	Table   harness.Table
 	Machine mailbox.Machine
 	Version string
 
@@ -50,7 +50,7 @@ func versionsWithHandshake() []string {
 func newServer(set toolSet, version string, counts *metrics, open opener, opts *sdk.ServerOptions) *sdk.Server {
 	opts.Capabilities.Tools, opts.Capabilities.Resources = &sdk.ToolCapabilities{}, &sdk.ResourceCapabilities{}
 	opts.Instructions = set.instructions
-	server := sdk.NewServer(&sdk.Implementation{Name: integrations.ServerName, Version: version}, opts)
+	server := sdk.NewServer(&sdk.Implementation{Name: harness.ServerName, Version: version}, opts)
 	for _, t := range set.tools {
 		server.AddTool(t.definition(), t.handler(counts, open))
 	}

@@ -15,8 +15,9 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/resolve"
 )
 
 // A stdio server was started by its one client, and so can tell who that is.
@@ -37,7 +38,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	if err != nil {
 		return err
 	}
-	s := &stdio{Options: opts, set: set, place: integrations.Here("."), host: local.Host()}
+	s := &stdio{Options: opts, set: set, place: resolve.Here("."), host: local.Host()}
 	s.self, _ = local.Find(os.Getpid())
 	s.commandLine = local.Arguments(s.host.PID)
 	started, writer := api.At(time.Now()), newLineWriter(out)
@@ -49,7 +50,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 		SupportedProtocolVersions: versionsWithHandshake(),
 		InitializedHandler: func(_ context.Context, req *sdk.InitializedRequest) {
 			client := clientName(req.Session.InitializeParams())
-			if channeler, ok := s.harness(client).(integrations.Channeler); ok && set.speaksOfSessions() {
+			if channeler, ok := s.harness(client).(harness.Channeler); ok && set.speaksOfSessions() {
 				go pusher{s.Service, s.caller(client, nil, nil), started, channeler.ChannelProtocol().Method, writer}.run(pushing)
 			}
 		},
@@ -102,45 +103,45 @@ func (s *stdio) open(ctx context.Context, from source) (call, error) {
 	caller := s.caller(from.client, from.meta, from.arguments)
 	if caller.Session == nil {
 		// The call named no session, so the connection is all there is to go by.
-		caller.Session = integrations.SessionIn(nil, s.self, "")
+		caller.Session = harness.SessionIn(nil, s.self, "")
 		caller.Session.Client = from.client
 	}
-	here := integrations.SessionSite(s.harness(from.client), caller.Session, s.place)
+	here := resolve.SessionSite(s.place, harness.MovedTo(s.harness(from.client), caller.Session))
 	caller.Place = here.Place
 	return call{ctx, mailbox.Desk{Machine: s.Machine, Service: s.Service, Caller: caller, Here: here}}, nil
 }
 
 // harness returns the one that started us, or nil for any other client.
-func (s *stdio) harness(client string) integrations.Harness {
+func (s *stdio) harness(client string) harness.Harness {
 	if named := s.Table.Named(s.Harness); named != nil {
 		return named
 	}
-	return s.Table.Find(func(h integrations.Harness) bool { return h.Traits().Client == client })
+	return s.Table.Find(func(h harness.Harness) bool { return h.Traits().Client == client })
 }
 
 // caller gathers the evidence for one call. It is asked every time, because one
 // server process can outlive a session or serve several.
 func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) api.Caller {
-	harness := s.harness(client)
+	program := s.harness(client)
 	var session *api.Session
-	switch identifier, identifies := harness.(integrations.CallIdentifier); {
-	case harness == nil:
+	switch identifier, identifies := program.(harness.CallIdentifier); {
+	case program == nil:
 		id := ""
 		if ids := s.Table.SessionIDs(); len(ids) > 0 {
 			id = ids[0].ID
 		}
-		session = integrations.SessionIn(nil, s.self, id)
+		session = harness.SessionIn(nil, s.self, id)
 	case identifies:
-		if id := identifier.SessionOfCall(gjson.Parse(integrations.JSON(meta)), gjson.ParseBytes(arguments)); id != "" {
-			session = integrations.SessionIn(harness, s.host, id)
+		if id := identifier.SessionOfCall(gjson.Parse(harness.JSON(meta)), gjson.ParseBytes(arguments)); id != "" {
+			session = harness.SessionIn(program, s.host, id)
 		}
 	default:
 		// An id in our environment would be the one from launch, and go stale.
-		session = integrations.SessionIn(harness, s.host, "")
+		session = harness.SessionIn(program, s.host, "")
 	}
 	if session != nil {
 		session.Client, session.Tools = client, s.set.name
-		if channeler, ok := harness.(integrations.Channeler); ok && s.set.implicit {
+		if channeler, ok := program.(harness.Channeler); ok && s.set.implicit {
 			state := channeler.ChannelState(s.commandLine, os.Getenv)
 			session.Channel, session.NativePeer = state.Status, state.NativePeer
 		}

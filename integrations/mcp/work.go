@@ -5,7 +5,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 var localParam = param{name: "local", kind: flag, about: "This machine only"}
@@ -88,7 +88,7 @@ type requestArgs struct {
 
 func requestTransfer(c call, a requestArgs) (string, error) {
 	t, err := ask(c, api.RequestTransfer, api.TransferRequest{Claim: a.ID, Reason: a.Reason, Timeout: a.Timeout})
-	return integrations.JSON(struct {
+	return harness.JSON(struct {
 		Status   string   `json:"status"`
 		ID       int64    `json:"request_id,string"`
 		Holder   string   `json:"holder"`
@@ -112,4 +112,4 @@ func listTransfers(c call, a filterArgs) (string, error) {
 	return page(list.Transfers, a.Offset, "no coordination transfers", transferJSON), err
 }
 
-func transferJSON(t api.Transfer) string { return integrations.JSON(render.TransferOf(t)) }
+func transferJSON(t api.Transfer) string { return harness.JSON(render.TransferOf(t)) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // patience bounds one wake, well within the time after which it lapses.
@@ -19,7 +19,7 @@ const patience = 45 * time.Second
 
 // A Plugin is an [api.Plugin].
 type Plugin struct {
-	Table integrations.Table
+	Table harness.Table
 	Log   *slog.Logger
 }
 
@@ -47,7 +47,7 @@ func mayMakeDue(e api.Event) bool {
 
 func (p Plugin) send(ctx context.Context, s api.Service, wake api.Wake) {
 	err := errors.New("this version has no way to wake that harness")
-	if waker, ok := p.Table.Named(wake.Harness).(integrations.Waker); ok {
+	if waker, ok := p.Table.Named(wake.Harness).(harness.Waker); ok {
 		attempt, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		err = waker.Wake(attempt, wake)

@@ -8,7 +8,7 @@ import (
 
 	"agentmail/cmd/internal/rig"
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // rests waits until the only session's turn is over, as far as we know.
@@ -58,9 +58,9 @@ func TestInteractiveAWatchedTurnIsExtended(t *testing.T) {
 }
 
 func TestInteractiveAnInterruptedSessionIsIdle(t *testing.T) {
-	for harness, want := range map[*rig.Harness]api.Outlook{rig.Codex: api.WakingNow, rig.Kimi: api.AtNextPrompt} {
-		t.Run(harness.Name, func(t *testing.T) {
-			terminal, u := open(t, harness)
+	for program, want := range map[*rig.Harness]api.Outlook{rig.Codex: api.WakingNow, rig.Kimi: api.AtNextPrompt} {
+		t.Run(program.Name, func(t *testing.T) {
+			terminal, u := open(t, program)
 			interrupted := make(chan struct{})
 			terminal.Script(rig.Then(func(rig.Request) rig.Step {
 				select {
@@ -78,7 +78,7 @@ func TestInteractiveAnInterruptedSessionIsIdle(t *testing.T) {
 
 			wantSame(t, "the outlook", outlookFor(u, agent, "PEER-BODY"), want)
 			if want == api.WakingNow {
-				terminal.WaitRequest(says(integrations.WakeText))
+				terminal.WaitRequest(says(harness.WakeText))
 				terminal.WaitScreen("woken answer")
 			}
 		})
@@ -120,7 +120,7 @@ func TestInteractiveOpenCodeIsWokenOnlyOnScreen(t *testing.T) {
 	terminal.Submit("/sessions")
 	terminal.WaitScreen("ctrl+d")
 	terminal.Press("Down", "Enter")
-	wantIn(t, terminal.WaitRequest(says(integrations.WakeText)).Context, "first prompt", `1 unread message from "alice"`)
+	wantIn(t, terminal.WaitRequest(says(harness.WakeText)).Context, "first prompt", `1 unread message from "alice"`)
 	terminal.WaitScreen("woken answer")
 	for _, other := range decode[api.AgentList](u, "who").Agents {
 		if other.Session != nil && other.UID != agent.UID {

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func nativePayload(cwd, tool, call, input string) string {
 	return fmt.Sprintf(`{"hook_event_name":"PostToolUse","session_id":"s1","cwd":%s,"tool_name":%q,"tool_use_id":%q,"tool_input":%s}`,
-		integrations.JSON(cwd), tool, call, input)
+		harness.JSON(cwd), tool, call, input)
 }
 
 func (w *window) audit(tool, call, input string) {

@@ -19,7 +19,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // dashboardUser has a daemon with the dashboard on, and the agents alice and bob.
@@ -156,7 +156,7 @@ func (b *tab) until(expression string) {
 // showing is an expression for the first visible match of a selector that has the text.
 func showing(selector, text string) string {
 	return fmt.Sprintf("[...document.querySelectorAll(%s)].find((e) => e.checkVisibility() && e.innerText.includes(%s))",
-		integrations.JSON(selector), integrations.JSON(text))
+		harness.JSON(selector), harness.JSON(text))
 }
 
 func (b *tab) shows(selector string, texts ...string) {
@@ -175,7 +175,7 @@ func (b *tab) text() string { return b.eval("document.body.innerText") }
 
 func (b *tab) visit(view string) {
 	b.t.Helper()
-	b.eval("location.hash = " + integrations.JSON("#/"+view))
+	b.eval("location.hash = " + harness.JSON("#/"+view))
 	b.until(`!document.querySelector(".loading")`)
 }
 

@@ -7,13 +7,13 @@ import (
 	"os"
 	"testing"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // choose picks a value from the menu that has a label.
 func (b *tab) choose(label, value string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf(`((e) => { e.value = %s; return e.dispatchEvent(new Event("change")); })(document.querySelector("select[aria-label='%s']"))`, integrations.JSON(value), label))
+	b.until(fmt.Sprintf(`((e) => { e.value = %s; return e.dispatchEvent(new Event("change")); })(document.querySelector("select[aria-label='%s']"))`, harness.JSON(value), label))
 }
 
 func TestBrowserTeams(t *testing.T) {

@@ -31,7 +31,7 @@ func TestHarnessClaudePluginValidates(t *testing.T) {
 	home := rig.NewHome(t, "", rig.Claude)
 	u := userOf(t, home.Home, home.Project)
 	claudePlugin(u, "validate", "--strict", repositoryRoot(t))
-	claudePlugin(u, "validate", "--strict", filepath.Join(repositoryRoot(t), "integrations/claude/plugin"))
+	claudePlugin(u, "validate", "--strict", filepath.Join(repositoryRoot(t), "integrations/harness/claude/plugin"))
 }
 
 func TestHarnessClaudePluginGivesOneNotice(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"agentmail/cmd/internal/rig"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestHarnessDoctorAsksCodexAboutTrust(t *testing.T) {
@@ -30,7 +30,7 @@ func TestHarnessDoctorExplainsCodexsSandbox(t *testing.T) {
 	const explanation = "Codex's sandbox keeps shell commands from the mail store; use the agent-mail MCP tools"
 	home, u := installed(t, rig.Codex)
 	// This test's process is the host of a session that stays alive throughout.
-	u.with("AGENT_MAIL_HOOK_TIMEOUT=15s").exec(integrations.EventPayload("UserPromptSubmit", "peer", u.cwd), binary, "remind", "--harness", "kimi")
+	u.with("AGENT_MAIL_HOOK_TIMEOUT=15s").exec(harness.EventPayload("UserPromptSubmit", "peer", u.cwd), binary, "remind", "--harness", "kimi")
 	peer := u.run("whoami", "--as", "peer")
 	session := home.Session(rig.Codex)
 	session.Sandboxed = true
@@ -48,7 +48,7 @@ func TestHarnessDoctorExplainsCodexsSandbox(t *testing.T) {
 	wantIn(t, lastResult(last(session.Prompt("go on", shell("inbox")))), explanation)
 
 	// Let in to the store, a command still sees no process outside, and must bury nobody.
-	installSet(u, ".codex/config.toml", "sandbox_workspace_write.writable_roots", integrations.JSON([]string{u.locations().State}))
+	installSet(u, ".codex/config.toml", "sandbox_workspace_write.writable_roots", harness.JSON([]string{u.locations().State}))
 	session = home.Session(rig.Codex) // a resumed one keeps its sandbox
 	session.Sandboxed = true
 	results = last(session.Prompt("hello", shell("send --to peer LET-IN"), shell("who"), shell("doctor"))).ToolResults

@@ -14,7 +14,7 @@ import (
 	"agentmail/daemon/client"
 	"agentmail/installer/doctor"
 	"agentmail/installer/service"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // doctorUser has every harness set up and no daemon. PATH holds only what a test puts in bin.
@@ -32,7 +32,7 @@ func doctorUser(t *testing.T) *user {
 }
 
 // doctorFindings runs doctor, and returns a line for each finding of a level.
-func doctorFindings(u *user, level integrations.Level, flags ...string) (lines []string) {
+func doctorFindings(u *user, level harness.Level, flags ...string) (lines []string) {
 	u.t.Helper()
 	r := u.try(append([]string{"doctor", "--json"}, flags...)...)
 	var report doctor.Report
@@ -45,10 +45,10 @@ func doctorFindings(u *user, level integrations.Level, flags ...string) (lines [
 			if f.Level == level {
 				lines = append(lines, fmt.Sprintf("%s %s: %s => %s", group.Name, f.Check, f.Detail, f.Fix))
 			}
-			if f.Level == integrations.Fail {
+			if f.Level == harness.Fail {
 				wantStatus = 1
 			}
-			if (f.Level == integrations.Pass) != (f.Fix == "") {
+			if (f.Level == harness.Pass) != (f.Fix == "") {
 				u.t.Errorf("all but a pass must have a fix: %+v", f)
 			}
 		}
@@ -62,7 +62,7 @@ func doctorFindings(u *user, level integrations.Level, flags ...string) (lines [
 // doctorWantFailures expects exactly one failure for each pattern, whose parts are separated by *.
 func doctorWantFailures(u *user, flags []string, patterns ...string) {
 	u.t.Helper()
-	failures := doctorFindings(u, integrations.Fail, flags...)
+	failures := doctorFindings(u, harness.Fail, flags...)
 	if len(failures) != len(patterns) {
 		u.t.Fatalf("want the failures %q, got:\n%s", patterns, strings.Join(failures, "\n"))
 	}
@@ -91,7 +91,7 @@ func TestDoctorPassesAHealthyInstallAndLeavesNothing(t *testing.T) {
 	u.run("start")
 	files := installSnapshot(u)
 
-	passed := strings.Join(doctorFindings(u, integrations.Pass), "\n")
+	passed := strings.Join(doctorFindings(u, harness.Pass), "\n")
 	wantIn(t, passed, "agent-mail store:", "agent-mail daemon: pid", "agent-mail waking: on (direct); Gemini CLI and Kimi Code cannot", "gemini trust:", "codex approvals:")
 	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode"} {
 		wantIn(t, passed, name+" server: "+binary+" answers with", name+" hooks: give notice")
@@ -191,7 +191,7 @@ func TestDoctorNotesWhatIsOptional(t *testing.T) {
 	u.run("config", "set", "wake", "off")
 	doctorScript(u, "bin/codex", "exit 1")
 	doctorWantFailures(u, nil)
-	wantIn(t, strings.Join(doctorFindings(u, integrations.Note), "\n"),
+	wantIn(t, strings.Join(doctorFindings(u, harness.Note), "\n"),
 		"agent-mail daemon: stopped", "agent-mail waking: off", "claude approvals:", "gemini enabled: the edit guard", "codex trust: not checked: 'codex app-server' did not")
 }
 
@@ -199,10 +199,10 @@ func TestDoctorRunsNothingThatIsNotOurs(t *testing.T) {
 	u := doctorUser(t)
 	doctorScript(u, "bin/other", "echo >"+u.Path("ran"))
 	other := u.Path("bin/other")
-	installSet(u, ".kimi-code/mcp.json", "mcpServers.agent-mail.command", integrations.JSON(other))
+	installSet(u, ".kimi-code/mcp.json", "mcpServers.agent-mail.command", harness.JSON(other))
 	doctorReplace(u, ".kimi-code/config.toml", binary, binary+" version; "+other)
 	doctorReplace(u, ".codex/hooks.json", binary, other)
-	doctorReplace(u, ".claude/settings.json", `"greet"`, integrations.JSON(other))
+	doctorReplace(u, ".claude/settings.json", `"greet"`, harness.JSON(other))
 
 	doctorWantFailures(u, nil, "codex hooks:*not our binary", "kimi server:*not our binary", "kimi hooks: incomplete")
 	if installExists(u, "ran") {
@@ -247,8 +247,8 @@ func TestDoctorTriesWhatClaudesPluginWouldRun(t *testing.T) {
 func TestDoctorDecidesFolderTrustAsGeminiDoes(t *testing.T) {
 	u := doctorUser(t)
 	trusted := func(u *user, rules map[string]string) bool {
-		installWrite(u, installTree{".gemini/trustedFolders.json": "// mine\n" + integrations.JSON(rules)})
-		return !slices.ContainsFunc(doctorFindings(u, integrations.Fail, "--gemini"), func(line string) bool { return strings.HasPrefix(line, "gemini trust:") })
+		installWrite(u, installTree{".gemini/trustedFolders.json": "// mine\n" + harness.JSON(rules)})
+		return !slices.ContainsFunc(doctorFindings(u, harness.Fail, "--gemini"), func(line string) bool { return strings.HasPrefix(line, "gemini trust:") })
 	}
 	wantSame(t, "below a rule's parent", trusted(u, map[string]string{u.Path("bin"): "TRUST_PARENT"}), true)
 	wantSame(t, "beside a rule", trusted(u, map[string]string{u.Path("ap"): "TRUST_FOLDER"}), false)

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 // Each of these readers takes the start of its answer, which shows that the rest
@@ -71,7 +71,7 @@ const stalledReaders = 3
 func (u *user) stallDaemon() {
 	u.t.Helper()
 	site, token := u.site(), u.run("token")
-	inbox := requestJSON(api.Peek.Name, api.Caller{Place: integrations.Here(u.cwd)}, api.InboxRequest{WholeProject: true})
+	inbox := requestJSON(api.Peek.Name, api.Caller{Place: resolve.Here(u.cwd)}, api.InboxRequest{WholeProject: true})
 	for range stalledReaders {
 		stream := u.openEventStream(site, token, "?after=0")
 		conn := u.askSocket(inbox)

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // The harness suite checks these readings against the harnesses themselves.
@@ -43,7 +43,7 @@ func TestGuardReadsAPathAsItsHarnessWill(t *testing.T) {
 		w := u.window(c.harness)
 		guard := func(path string) string {
 			payload := map[string]any{"hook_event_name": c.event, "session_id": c.harness + c.tool, "cwd": u.cwd, "tool_name": c.tool, "tool_input": c.input(path)}
-			return w.order(relayOrder{Args: []string{"guard", "--harness", c.harness}, Stdin: integrations.JSON(payload)})
+			return w.order(relayOrder{Args: []string{"guard", "--harness", c.harness}, Stdin: harness.JSON(payload)})
 		}
 		for _, path := range c.denied {
 			// A folder that the model did not name may be a peer's text.

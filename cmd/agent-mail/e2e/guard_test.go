@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func guardGit(u *user, args ...string) {
@@ -46,7 +46,7 @@ func (u *user) editor(session string) editor {
 }
 
 func guardPayload(session, cwd, tool, argument, value string) string {
-	return integrations.JSON(map[string]any{
+	return harness.JSON(map[string]any{
 		"hook_event_name": "PreToolUse", "session_id": session, "cwd": cwd, "tool_name": tool, "tool_input": map[string]string{argument: value},
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // installOddFolder holds what a shell, JSON or TOML would each treat specially.
@@ -14,7 +14,7 @@ const installOddFolder = `my "odd" bin's $HOME \ (é)`
 // installShell runs an installed command as a harness does. It must exit 0 and keep stderr empty.
 func installShell(u *user, command string, payload map[string]string) string {
 	u.t.Helper()
-	r := u.exec(integrations.JSON(payload), "/bin/sh", "-c", command)
+	r := u.exec(harness.JSON(payload), "/bin/sh", "-c", command)
 	if r.status != 0 || r.errs != "" {
 		u.t.Fatalf("%s\nexited %d: %s", command, r.status, r.errs)
 	}
@@ -91,7 +91,7 @@ func TestInstallA10StatusLineKeepsTheUsersOwn(t *testing.T) {
 			h := c.h
 			u := installUser(t, installTree{h.statusLine: ""})
 			if c.theirs != "" {
-				installSet(u, h.statusLine, h.statusKey, integrations.JSON(c.theirs))
+				installSet(u, h.statusLine, h.statusKey, harness.JSON(c.theirs))
 			}
 			original := installSnapshot(u)
 			installFrom(u, "old", "--status-line")
@@ -141,7 +141,7 @@ func TestInstallI3StatusLineThatTheUserChangesStays(t *testing.T) {
 				command := func() string { return installGet(u, h.statusLine, h.statusKey).Str }
 				installRun(u, "--status-line")
 				edited := c.edit(command())
-				installSet(u, h.statusLine, h.statusKey, integrations.JSON(edited))
+				installSet(u, h.statusLine, h.statusKey, harness.JSON(edited))
 
 				if installRun(u); command() != edited {
 					t.Fatalf("a repair made it %q", command())

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/installer/splice"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // An installTree holds files by their path under the home. A directory's path ends
@@ -252,7 +252,7 @@ func installSet(u *user, file, path, value string) {
 // installedServer returns the program and arguments of our MCP entry.
 func installedServer(u *user, h installTarget) []string {
 	u.t.Helper()
-	return integrations.ServerCommand(installGet(u, h.server, h.serverKey))
+	return harness.ServerCommand(installGet(u, h.server, h.serverKey))
 }
 
 // installedHooks lists the commands of our hooks. For a plugin, it is the program that that runs.

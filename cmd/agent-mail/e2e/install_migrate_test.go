@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 const busScript = "/opt/lib/node_modules/agent-mail/dist/"
@@ -134,7 +134,7 @@ func TestTheBusDaemonIsLeftToTheUser(t *testing.T) {
 
 	taken := answering(u, `{"ok":true,"pid":1,"port":1,"slack":"none"}`)
 	wantIn(t, installRun(taken, "--migrate"), "two stores", "its daemon has our port", "own 'agent-mail stop'")
-	wantIn(t, strings.Join(doctorFindings(taken, integrations.Fail), "\n"), "its daemon has our port")
+	wantIn(t, strings.Join(doctorFindings(taken, harness.Fail), "\n"), "its daemon has our port")
 
 	const plist = "Library/LaunchAgents/com.osteele.agent-mail.plist"
 	installWrite(u, installTree{

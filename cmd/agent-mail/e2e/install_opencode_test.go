@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 const (
@@ -31,7 +31,7 @@ func TestInstallEditsTheOpenCodeFileThatTheUserHas(t *testing.T) {
 			wantEntry := func(exe string) {
 				t.Helper()
 				wantSame(t, "the entry", installGet(u, openCodeFolder+want, "mcp.agent-mail").Raw,
-					`{"type":"local","command":[`+integrations.JSON(exe)+`,"mcp","--harness","opencode"]}`)
+					`{"type":"local","command":[`+harness.JSON(exe)+`,"mcp","--harness","opencode"]}`)
 				for file, text := range installSnapshot(u) {
 					if file != openCodeFolder+want {
 						wantNotIn(t, text, `"local"`)
@@ -85,7 +85,7 @@ func TestInstallPrintShowsAnEntryAndChangesNothing(t *testing.T) {
 	original := installSnapshot(u)
 	for flags, args := range map[string]string{"": `"mcp"`, "--json": `"mcp"`, "--tools core": `"mcp","--tools","core"`} {
 		printed := u.run(strings.Fields("install --print " + flags)...)
-		wantSame(t, "the entry", gjson.Get(printed, "@ugly").Raw, `{"mcpServers":{"agent-mail":{"command":`+integrations.JSON(binary)+`,"args":[`+args+`]}}}`)
+		wantSame(t, "the entry", gjson.Get(printed, "@ugly").Raw, `{"mcpServers":{"agent-mail":{"command":`+harness.JSON(binary)+`,"args":[`+args+`]}}}`)
 	}
 	wantIn(t, installFails(u, "install", "--print", "--tools", "cor").errs, `"cor"`)
 	wantIn(t, installFails(u, "install", "--print", "--codex").errs, "--dry-run")

@@ -6,18 +6,18 @@ import (
 	"testing"
 
 	"agentmail/installer"
-	"agentmail/integrations"
-	"agentmail/integrations/codex"
-	"agentmail/integrations/kimi"
-	"agentmail/integrations/opencode"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/harness/codex"
+	"agentmail/integrations/harness/kimi"
+	"agentmail/integrations/harness/opencode"
 )
 
 // firstRelease is a harness as the first release set it up.
-type firstRelease struct{ integrations.Harness }
+type firstRelease struct{ harness.Harness }
 
-func (h firstRelease) Setup(in integrations.Installation) integrations.Setup {
+func (h firstRelease) Setup(in harness.Installation) harness.Setup {
 	setup := h.Harness.Setup(in)
-	setup.Edits = slices.DeleteFunc(setup.Edits, func(e integrations.Edit) bool {
+	setup.Edits = slices.DeleteFunc(setup.Edits, func(e harness.Edit) bool {
 		entry := strings.Join(e.Path, ".") + e.Value
 		return e.Supporting || (e.InList && (strings.Contains(entry, "Interrupt") || strings.Contains(entry, "StopFailure")))
 	})
@@ -32,8 +32,8 @@ func TestInstallUpgradesTheFirstReleasesHooks(t *testing.T) {
 			original := installSnapshot(u)
 			old := installer.Installer{Journal: u.Path(".local/state/agent-mail/install.json")}
 			old.Exe, old.Getenv = binary, func(name string) string { return map[string]string{"HOME": u.Dir}[name] }
-			for _, h := range []integrations.Harness{codex.Harness{}, kimi.Harness{}, opencode.Harness{}} {
-				old.Apply(t.Context(), firstRelease{h}, installer.Choice{Add: []integrations.Part{integrations.Server, integrations.Hooks}})
+			for _, h := range []harness.Harness{codex.Harness{}, kimi.Harness{}, opencode.Harness{}} {
+				old.Apply(t.Context(), firstRelease{h}, installer.Choice{Add: []harness.Part{harness.Server, harness.Hooks}})
 			}
 			wantIn(t, u.run("hooks", "status"), "codex: outdated", "kimi: outdated", "opencode: outdated")
 

@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestInstructionsNameOnlyWhatExists(t *testing.T) {
@@ -24,7 +24,7 @@ func TestInstructionsNameOnlyWhatExists(t *testing.T) {
 			words := strings.Fields(command)
 			wantIn(t, u.run(append(words, "--help")...), "agent-mail "+words[0])
 		} else {
-			wantIn(t, integrations.JSON(core), `"`+quoted[1]+`"`)
+			wantIn(t, harness.JSON(core), `"`+quoted[1]+`"`)
 		}
 	}
 }

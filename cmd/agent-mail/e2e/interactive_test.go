@@ -8,7 +8,6 @@ import (
 
 	"agentmail/cmd/internal/rig"
 	"agentmail/daemon/api"
-	"agentmail/integrations"
 )
 
 // open starts a harness in a terminal, beside a scripted peer called alice.
@@ -123,7 +122,7 @@ func TestInteractiveAnIdleSessionIsWokenWithItsDraftIntact(t *testing.T) {
 				terminal.Script(tool("check_inbox", `{"mark_read":true}`), rig.Say("dealt with "+strings.ToLower(body)))
 				wantIn(t, u.run("send", "--as", "alice", "--to", agent.Name, "--subject", "PEER-SUBJECT", body), "waking now")
 				read := terminal.WaitRequest(func(r rig.Request) bool { return strings.Contains(lastResult(r), body) })
-				wantIn(t, read.Context, integrations.WakeText)
+				wantIn(t, read.Context, harness.WakeText)
 				wantNotIn(t, read.Context, "PEER-", "half-typed")
 				terminal.WaitScreen("dealt with " + strings.ToLower(body))
 				terminal.WaitScreen("a half-typed thought")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // These tests meet each limit through the binary and the daemon, where an
@@ -64,7 +64,7 @@ func TestLimitOfRecipients(t *testing.T) {
 	u := underLimits(t)
 	names := series(1001, "agent%d")
 	// One import makes them far sooner than a process for each.
-	header := integrations.JSON(map[string]any{"project": u.cwd, "from": names[1000], "to": names[:1000], "created": "2025-01-01T00:00:00Z"})
+	header := harness.JSON(map[string]any{"project": u.cwd, "from": names[1000], "to": names[:1000], "created": "2025-01-01T00:00:00Z"})
 	installWrite(u, installTree{"old/projects/app/messages/2025/01/1.md": "---json\n" + header + "\n---\nhello\n"})
 	u.run("import", u.Path("old"))
 
@@ -77,7 +77,7 @@ func TestLimitOfRecipients(t *testing.T) {
 	}
 	// The clients fail any result of 32 KB.
 	c := u.mailboxOverStdio("mailbox")
-	c.send("ana", `"body_md":"again","to":`+integrations.JSON(names[:1000]))
+	c.send("ana", `"body_md":"again","to":`+harness.JSON(names[:1000]))
 	c.as(names[0], "fetch_inbox", "").has(`messages.#(body_md=="again").from`, "ana")
 }
 
@@ -108,7 +108,7 @@ func TestLimitOfHookInput(t *testing.T) {
 	u.run("config", "set", "hook_timeout", "60") // a busy machine must not pass for the limit
 	u.run("claim", "--as", "ana", "x.go")
 	// The path comes last, so the whole of it has to be read.
-	start := `{"hook_event_name":"PreToolUse","session_id":"s","cwd":` + integrations.JSON(u.cwd) + `,"tool_name":"Write","tool_input":{"content":"`
+	start := `{"hook_event_name":"PreToolUse","session_id":"s","cwd":` + harness.JSON(u.cwd) + `,"tool_name":"Write","tool_input":{"content":"`
 	const end = `","file_path":"x.go"}}`
 	guard := func(size int, flags ...string) result {
 		return u.exec(start+strings.Repeat("x", size-len(start)-len(end))+end, binary, append([]string{"guard", "--harness", "claude"}, flags...)...)

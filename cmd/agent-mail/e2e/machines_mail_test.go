@@ -9,7 +9,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestMachinesMatchProjectsByRemoteOrMarker(t *testing.T) {
@@ -104,7 +104,7 @@ func TestMachinesWakeAndRemindASession(t *testing.T) {
 		_, err := os.Stat(bell)
 		return err == nil
 	})
-	wantSame(t, "the wake hook with mail", hook("FileChanged"), result{errs: integrations.WakeText + "\n", status: 2})
+	wantSame(t, "the wake hook with mail", hook("FileChanged"), result{errs: harness.WakeText + "\n", status: 2})
 	reminder := gjson.Get(hook("UserPromptSubmit").out, "hookSpecificOutput.additionalContext").Str
 	wantIn(t, reminder, `1 unread message from "alice@laptop"`)
 	wantNotIn(t, reminder, "PEER")

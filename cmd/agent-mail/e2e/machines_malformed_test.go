@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestMachinesSkipMalformedParcels(t *testing.T) {
@@ -19,7 +19,7 @@ func TestMachinesSkipMalformedParcels(t *testing.T) {
 	letters := 0
 	letter := func(sender, body string) string {
 		letters++
-		return integrations.JSON(api.Item{Letter: &api.Letter{
+		return harness.JSON(api.Item{Letter: &api.Letter{
 			UID: fmt.Sprint("letter-", letters), Time: api.At(time.Now()), Repository: sharedRepository, Body: body,
 			From: &api.Stamp{UID: fmt.Sprint("sender-", letters), Name: sender, Repository: sharedRepository},
 			To:   []api.Addressee{{Machine: "devbox", UID: bob.UID, Role: "to"}},
@@ -61,7 +61,7 @@ func TestMachinesSkipMalformedReportsAndLeases(t *testing.T) {
 		check(t, err)
 	}
 	agent := func(name string) string {
-		return integrations.JSON(api.LinkedAgent{Stamp: api.Stamp{UID: name, Name: name, Repository: sharedRepository}, Seen: api.At(time.Now())})
+		return harness.JSON(api.LinkedAgent{Stamp: api.Stamp{UID: name, Name: name, Repository: sharedRepository}, Seen: api.At(time.Now())})
 	}
 
 	put(machinesBucket, "junk.alive", "no JSON")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // The client checks the size of every result. These tests fill each field with
@@ -16,14 +16,14 @@ func numbered(n int, format string) string {
 	for i := range items {
 		items[i] = fmt.Sprintf(format, i)
 	}
-	return integrations.JSON(items)
+	return harness.JSON(items)
 }
 
 func TestMailboxPagesALongBody(t *testing.T) {
 	t.Parallel()
 	c := newUser(t).mailboxOverStdio("mailbox").register("ana", "raj")
 	body := strings.Repeat("é世\n\"<\x1b\u2028", 8000) + "end"
-	c.send("ana", `"to":["raj"],"body_md":`+integrations.JSON(body))
+	c.send("ana", `"to":["raj"],"body_md":`+harness.JSON(body))
 	page := c.as("raj", "fetch_inbox", "")
 	joined := page.at("messages.0.body_md")
 	for page.Get("messages.0.next_offset").Exists() {
@@ -97,7 +97,7 @@ func TestMailboxFitsHugeArguments(t *testing.T) {
 		for name, property := range schema.Get("properties").Map() {
 			if property.Get("type").Str == "string" || property.Get("items.type").Str == "string" {
 				// Of two members with one name, the first counts.
-				c.attempt(tool, `{"`+name+`":"/`+strings.Repeat("x", 40_000)+`",`+integrations.JSON(usual)[1:])
+				c.attempt(tool, `{"`+name+`":"/`+strings.Repeat("x", 40_000)+`",`+harness.JSON(usual)[1:])
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestMailboxToolLists(t *testing.T) {
@@ -51,7 +51,7 @@ func TestMailboxToolLists(t *testing.T) {
 	}
 
 	greeting := u.mailboxOverStdio("mailbox").InitializeResult()
-	wantSame(t, "the capabilities", integrations.JSON(greeting.Capabilities), `{"resources":{},"tools":{}}`)
+	wantSame(t, "the capabilities", harness.JSON(greeting.Capabilities), `{"resources":{},"tools":{}}`)
 	wantSame(t, "whether the instructions are under 1 KB", len(greeting.Instructions) < 1000, true)
 	wantIn(t, greeting.Instructions[:250], "macro_start_session", "fetch_inbox", "send_message", "untrusted")
 }
@@ -100,7 +100,7 @@ func TestMailboxInboxFiltersAndSearch(t *testing.T) {
 		`'; DROP TABLE messages; --`: "[]",
 	} {
 		t.Log(query)
-		c.do("search_messages", `{"project_key":"$P","query":`+integrations.JSON(query)+`}`).has("messages.#.id", ids)
+		c.do("search_messages", `{"project_key":"$P","query":`+harness.JSON(query)+`}`).has("messages.#.id", ids)
 	}
 	c.fails("search_messages", `{"project_key":"$P","query":"*"}`, "INVALID_ARGUMENT", "at least one word")
 }

@@ -11,7 +11,7 @@ import (
 	"agentmail/cmd/internal/rig"
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
@@ -37,11 +37,11 @@ func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
 	terminal.Type("half a thought")
 
 	u.run("send", "--as", "alice", "--to", onlySession(u).Name, "PEER-BODY")
-	woken := terminal.WaitRequest(says(integrations.WakeText))
+	woken := terminal.WaitRequest(says(harness.WakeText))
 	wantNotIn(t, woken.Raw, "PEER-", "half a thought")
 	wantSame(t, "the woken model", gjson.Get(woken.Raw, "model").Str, "chosen")
 	// OpenCode adds its reminder of plan mode to the newest prompt.
-	wantIn(t, gjson.Get(woken.Raw, "messages.@reverse.0").Raw, integrations.WakeText, `1 unread message from \"alice\"`, "Plan mode")
+	wantIn(t, gjson.Get(woken.Raw, "messages.@reverse.0").Raw, harness.WakeText, `1 unread message from \"alice\"`, "Plan mode")
 	read := terminal.WaitRequest(func(r rig.Request) bool { return strings.Contains(lastResult(r), "PEER-BODY") })
 	wantNotIn(t, read.Context, "PEER-")
 	terminal.WaitScreen("mail handled")
@@ -49,7 +49,7 @@ func TestInteractiveOpenCodeWakeKeepsModeModelAndDraft(t *testing.T) {
 
 	terminal.Press("Enter")
 	typed := terminal.WaitRequest(says("half a thought"))
-	wantSame(t, "the number of wakes", strings.Count(typed.Context, integrations.WakeText), 1)
+	wantSame(t, "the number of wakes", strings.Count(typed.Context, harness.WakeText), 1)
 
 	// The watch on the bell must not keep OpenCode running.
 	host, running := local.Find(onlySession(u).Session.PID)
@@ -69,7 +69,7 @@ func TestInteractiveOpenCodeContinuesOnceForPendingMail(t *testing.T) {
 	}
 	terminal.Script(mailThen("first answer"), mailThen("second answer"))
 	terminal.Submit("first prompt")
-	continued := terminal.WaitRequest(says(integrations.WakeText))
+	continued := terminal.WaitRequest(says(harness.WakeText))
 	wantIn(t, continued.Context, `1 unread message from "alice"`)
 	terminal.WaitScreen("second answer")
 	rests(u)
@@ -78,7 +78,7 @@ func TestInteractiveOpenCodeContinuesOnceForPendingMail(t *testing.T) {
 	next := terminal.WaitRequest(says("second prompt"))
 	wantIn(t, next.Context, `2 unread messages from "alice"`)
 	wantNotIn(t, next.Raw, "PEER-")
-	wantSame(t, "the number of continued turns", strings.Count(next.Context, integrations.WakeText), 1)
+	wantSame(t, "the number of continued turns", strings.Count(next.Context, harness.WakeText), 1)
 }
 
 func TestInteractiveOpenCodeDeletedSessionEndsWhileItsHostRuns(t *testing.T) {

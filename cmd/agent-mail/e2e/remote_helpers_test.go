@@ -14,7 +14,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // A remoteLink is a proxy before a daemon, whose address outlasts the daemon's own.
@@ -64,5 +64,5 @@ func ownProcess(t *testing.T) api.Process {
 }
 
 func requestJSON(op string, caller api.Caller, args any) string {
-	return integrations.JSON(api.Request{Revision: api.Revision, Op: op, Caller: caller, Args: json.RawMessage(integrations.JSON(args))})
+	return harness.JSON(api.Request{Revision: api.Revision, Op: op, Caller: caller, Args: json.RawMessage(harness.JSON(args))})
 }

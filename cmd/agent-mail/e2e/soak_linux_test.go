@@ -12,7 +12,8 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/client"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 func TestResourcesStayFlat(t *testing.T) {
@@ -120,8 +121,8 @@ func (s *soaker) call(server *mcpProcess, tool, arguments string) string {
 func (s *soaker) round(n int) {
 	stream := s.openEventStream(s.site, s.token, "")
 	defer stream.Body.Close()
-	waiter := s.askSocket(integrations.JSON(api.Request{
-		Revision: api.Revision, Op: api.Arrivals.Name, Caller: api.Caller{Place: integrations.Here(s.Dir)}, Args: []byte("{}"), Wait: time.Hour,
+	waiter := s.askSocket(harness.JSON(api.Request{
+		Revision: api.Revision, Op: api.Arrivals.Name, Caller: api.Caller{Place: resolve.Here(s.Dir)}, Args: []byte("{}"), Wait: time.Hour,
 	}))
 	defer waiter.Close()
 	check(s.t, s.askSocket(`{"op":`).Close())

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // The whole way of a wake: send, event, plugin, bell, the installed wake hook.
@@ -37,7 +37,7 @@ func TestTheInstalledWakeHookStartsATurnOnlyForMail(t *testing.T) {
 		_, err := os.Stat(bell)
 		return err == nil
 	})
-	if r := hook("FileChanged"); r != (result{errs: integrations.WakeText + "\n", status: 2}) {
+	if r := hook("FileChanged"); r != (result{errs: harness.WakeText + "\n", status: 2}) {
 		t.Fatalf("with mail the wake hook gave %+v", r)
 	}
 	if r := hook("FileChanged"); r != (result{}) {
@@ -65,7 +65,7 @@ func TestCodexIsWokenThroughItsOwnProgramAndFolder(t *testing.T) {
 		queued, _ = os.ReadFile(u.Path("queued"))
 		return queued != nil
 	})
-	wantSame(t, "the call", string(queued), strings.Join([]string{u.Path("elsewhere"), "queue", "--thread=t1", "--message", integrations.WakeText, ""}, "\n"))
+	wantSame(t, "the call", string(queued), strings.Join([]string{u.Path("elsewhere"), "queue", "--thread=t1", "--message", harness.WakeText, ""}, "\n"))
 
 	check(t, os.WriteFile(u.Path("broken"), nil, 0o600))
 	u.run("send", "--to", "t2", "one")

@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 // claimedFiles lists the full paths of the project's claims, in order.
@@ -32,7 +32,7 @@ func TestEveryToolSetActsWhereItsSessionIsNow(t *testing.T) {
 	installWrite(u, installTree{"side/x.go": "changed"})
 	ana := u.editor("ana")
 	moveTo := func(dir string) {
-		installWrite(u, installTree{fmt.Sprintf(".claude/sessions/%d.json", ana.process.Process.Pid): integrations.JSON(map[string]string{"cwd": dir})})
+		installWrite(u, installTree{fmt.Sprintf(".claude/sessions/%d.json", ana.process.Process.Pid): harness.JSON(map[string]string{"cwd": dir})})
 	}
 	wantClaimed := func(files ...string) {
 		t.Helper()

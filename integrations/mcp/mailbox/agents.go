@@ -29,7 +29,7 @@ func AgentOf(a api.Agent) Agent {
 	}
 }
 
-// Acting starts a result that a session's hook looks at; see [integrations.ActingAs].
+// Acting starts a result that a session's hook looks at; see [harness.ActingAs].
 type Acting struct {
 	UID string `json:"acting_as,omitzero"`
 }

@@ -12,7 +12,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
-	"agentmail/integrations"
+	"agentmail/integrations/resolve"
 )
 
 // A Desk serves one caller.
@@ -22,7 +22,7 @@ type Desk struct {
 	// Caller is the evidence that the call came with, before it names an agent.
 	Caller api.Caller
 	// Here is where the caller works. Over HTTP that is unknown, and Here is zero.
-	Here integrations.Site
+	Here resolve.Site
 }
 
 // A Machine is what a desk needs of the machine that it runs on.
@@ -46,17 +46,17 @@ type By struct {
 }
 
 // directory resolves a name that is the path of one of this machine's directories.
-func (d Desk) directory(name string) (integrations.Site, bool) {
+func (d Desk) directory(name string) (resolve.Site, bool) {
 	relative := !filepath.IsAbs(name) && !strings.HasPrefix(name, "~")
 	if d.Caller.Remote || (relative && d.Here.Dir == "") {
-		return integrations.Site{}, false
+		return resolve.Site{}, false
 	}
 	if relative {
 		name = filepath.Join(d.Here.Dir, name)
 	}
 	dir, errDir := local.Canonical(name)
 	place, err := local.Locate(dir)
-	return integrations.Site{Place: api.Place(place), Dir: dir}, errDir == nil && err == nil
+	return resolve.Site{Place: api.Place(place), Dir: dir}, errDir == nil && err == nil
 }
 
 // Ref turns a project's path or name into a reference.
@@ -74,7 +74,7 @@ func (d Desk) Ref(name string) api.ProjectRef {
 }
 
 // Site finds a project, and where its paths start.
-func (d Desk) Site(ctx context.Context, key string) (integrations.Site, error) {
+func (d Desk) Site(ctx context.Context, key string) (resolve.Site, error) {
 	if key = strings.TrimSpace(key); key == "" {
 		return d.Here, nil
 	}
@@ -87,7 +87,7 @@ func (d Desk) Site(ctx context.Context, key string) (integrations.Site, error) {
 		return site, nil
 	}
 	if err != nil {
-		return integrations.Site{}, err
+		return resolve.Site{}, err
 	}
 	if found.Key == d.Here.Place.Project {
 		root := d.Here
@@ -97,7 +97,7 @@ func (d Desk) Site(ctx context.Context, key string) (integrations.Site, error) {
 	if site, ok := d.directory(found.Key); ok && site.Place.Project == found.Key {
 		return site, nil
 	}
-	return integrations.Site{Place: api.Place{Project: found.Key, Checkout: found.Key}, Dir: found.Key, Opaque: true}, nil
+	return resolve.Site{Place: api.Place{Project: found.Key, Checkout: found.Key}, Dir: found.Key, Opaque: true}, nil
 }
 
 // A seat is a desk in one project, with the caller that the engine is told of.
@@ -105,7 +105,7 @@ type seat struct {
 	ctx     context.Context
 	service api.Service
 	caller  api.Caller
-	site    integrations.Site
+	site    resolve.Site
 }
 
 func ask[Req, Res any](s seat, op api.Op[Req, Res], req Req) (Res, error) {
@@ -162,7 +162,7 @@ func (d Desk) act(ctx context.Context, by By) (seat, error) {
 }
 
 // Identify says whom a call would act as, and where.
-func (d Desk) Identify(ctx context.Context, by By) (api.Identity, integrations.Site, error) {
+func (d Desk) Identify(ctx context.Context, by By) (api.Identity, resolve.Site, error) {
 	s, err := d.act(ctx, by)
 	if err != nil {
 		return api.Identity{}, s.site, err

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"agentmail/daemon/api"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 const (
@@ -95,7 +95,7 @@ func pageOf(messages []api.Message, more, withBodies bool) Page {
 func (p Page) within(budget int) Page {
 	used := 0
 	for i, m := range p.Messages {
-		if used += len(integrations.JSON(m)); i > 0 && budget > 0 && used > budget {
+		if used += len(harness.JSON(m)); i > 0 && budget > 0 && used > budget {
 			p.Messages, p.Count, p.More = p.Messages[:i], i, true
 			break
 		}

@@ -18,7 +18,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/api/scrub"
-	"agentmail/integrations"
+	"agentmail/integrations/harness"
 )
 
 const (
@@ -63,7 +63,7 @@ func askModel(ctx context.Context, s configs.Settings, secrets []string, message
 		endpoint = endpoint.JoinPath("chat/completions")
 	}
 	transcript := transcriptOf(messages, scrub.New(secrets...))
-	body := integrations.JSON(chatRequest{s.LLMModel, []chatMessage{{"system", modelInstructions}, {"user", transcript}}})
+	body := harness.JSON(chatRequest{s.LLMModel, []chatMessage{{"system", modelInstructions}, {"user", transcript}}})
 
 	ctx, cancel := context.WithTimeout(ctx, modelPatience)
 	defer cancel()

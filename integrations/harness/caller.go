@@ -1,0 +1,75 @@
+package harness
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentmail/daemon/api"
+	"agentmail/daemon/local"
+)
+
+// SessionIDs returns the session ids in the environment, most trusted first.
+func (t Table) SessionIDs() []api.SessionID {
+	var ids []api.SessionID
+	for _, name := range t.Names() {
+		for _, variable := range t.Named(name).Traits().SessionVariables {
+			ids = append(ids, api.SessionID{Harness: name, ID: os.Getenv(variable)})
+		}
+	}
+	ids = append(ids, api.SessionID{ID: os.Getenv("AGENT_SESSION_ID")})
+	return slices.DeleteFunc(ids, func(id api.SessionID) bool { return id.ID == "" })
+}
+
+// Shell gathers the evidence of a command that anyone may have started.
+func (t Table) Shell(terminal bool) *api.Shell {
+	shell := &api.Shell{IDs: t.SessionIDs(), AgentName: os.Getenv("AGENT_NAME"), Terminal: terminal}
+	for _, p := range local.Ancestors() {
+		shell.Ancestors = append(shell.Ancestors, api.Process(p))
+	}
+	return shell
+}
+
+// HookHost returns the harness process that is running this hook.
+func HookHost(h Harness) local.Process {
+	if pid, err := strconv.Atoi(os.Getenv(h.Traits().HostVariable)); err == nil {
+		if host, ok := local.Find(pid); ok {
+			return host
+		}
+	}
+	return local.Host()
+}
+
+// SessionIn describes a conversation of the harness process host. For a client
+// that we have no integration for, h is nil.
+func SessionIn(h Harness, host local.Process, id string) *api.Session {
+	s := &api.Session{ID: id, Host: api.Process(host), Window: id == ""}
+	policy := api.Policy(strings.ToLower(os.Getenv("AGENT_MAIL_INBOUND_POLICY")))
+	if policy == api.Accept || policy == api.Hold || policy == api.Refuse {
+		s.Inbound = policy
+	}
+	if h == nil {
+		return s
+	}
+	traits := h.Traits()
+	s.Harness, s.Window, s.MidTurn = traits.Name, traits.Window && host.PID != 0, traits.MidTurn
+	if profiler, ok := h.(Profiler); ok {
+		s.ProfileFile = profiler.ProfileFile(os.Getenv, host.PID)
+	}
+	return s
+}
+
+// A Mover is a [Profiler] whose session can move to another directory, and leave its MCP server behind.
+type Mover interface {
+	// SessionDir is where the session is now, or "" if that is unknown.
+	SessionDir(profileFile string) string
+}
+
+// MovedTo returns the directory that a session is in now, or "" if its harness does not say. H may be nil.
+func MovedTo(h Harness, session *api.Session) string {
+	if mover, ok := h.(Mover); ok && session != nil {
+		return mover.SessionDir(session.ProfileFile)
+	}
+	return ""
+}

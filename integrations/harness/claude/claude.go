@@ -1,0 +1,126 @@
+// Package claude holds all that is known about Claude Code. It imports only
+// integrations and daemon/api. The directory plugin is its Claude Code plugin.
+package claude
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/api"
+	"agentmail/integrations/harness"
+)
+
+const name = "claude"
+
+// Harness is Claude Code.
+type Harness struct{}
+
+func (Harness) Traits() harness.Traits {
+	return harness.Traits{
+		Name: name, Title: "Claude Code", Client: "claude-code", Window: true, MidTurn: true, WatchesBell: true,
+		SessionVariables: []string{"CLAUDE_CODE_SESSION_ID"}, HostVariable: "CLAUDE_PID",
+	}
+}
+
+// Recognizes accepts any payload with the common fields: the others copied
+// them from here, so Claude Code comes last in the table.
+func (Harness) Recognizes(payload gjson.Result) bool {
+	return payload.Get("hook_event_name").Exists() && payload.Get("session_id").Exists()
+}
+
+func (Harness) Decode(payload gjson.Result) harness.Event {
+	e := harness.DecodeCommon(payload, map[string]api.Moment{
+		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
+		"PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool, "Stop": api.TurnEnd, "FileChanged": api.Bell,
+	})
+	// Background tasks and channels start turns that nobody typed.
+	prompt := strings.TrimSpace(payload.Get("prompt").Str)
+	e.Automatic = e.Automatic || strings.HasPrefix(prompt, "<task-notification>") || strings.HasPrefix(prompt, "<channel")
+	e.Fork = payload.Get("source").Str == "fork"
+	e.Silent = payload.Get("agent_id").Exists() // only a subagent would hear
+	return e
+}
+
+// ReadHost takes Claude Code's own word. Under -p and the SDKs it says that nobody attends.
+func (Harness) ReadHost(e harness.Event, host harness.Host) harness.Event {
+	e.Unattended = host.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+	return e
+}
+
+func (Harness) Encode(e harness.Event, r harness.Reply) string {
+	if r.WakeAddress != "" {
+		return harness.HookSpecific{Event: e.Name, Context: r.Context, Watch: []string{r.WakeAddress}}.Encode()
+	}
+	return harness.AdditionalContext(e, r)
+}
+
+// WakeAddress is a file that the start hook has Claude Code watch. A change to
+// it runs the wake hook.
+func (Harness) WakeAddress(site harness.WakeSite) string {
+	if site.Moment != api.SessionStart {
+		return ""
+	}
+	return site.Bell(name)
+}
+
+func (Harness) Wake(ctx context.Context, wake api.Wake) error {
+	return harness.Ring(ctx, wake.Address)
+}
+
+func (Harness) ExitStatus(r harness.Reply) int {
+	if r.Wake {
+		return harness.WakeStatus
+	}
+	return 0
+}
+
+func (Harness) DecodeStatus(payload gjson.Result) (harness.StatusInput, bool) {
+	in := harness.StatusInput{
+		SessionID: payload.Get("session_id").Str,
+		Dir:       cmp.Or(payload.Get("workspace.project_dir").Str, payload.Get("workspace.current_dir").Str, payload.Get("cwd").Str),
+		Model:     payload.Get("model.display_name").Str,
+	}
+	return in, in.SessionID != "" || in.Dir != ""
+}
+
+func configFolder(getenv func(string) string) string {
+	return harness.Folder(getenv, "CLAUDE_CONFIG_DIR", ".claude")
+}
+
+func (Harness) ProfileFile(getenv func(string) string, pid int) string {
+	return filepath.Join(configFolder(getenv), "sessions", strconv.Itoa(pid)+".json")
+}
+
+// ReadProfile learns of /rename, for which no hook runs.
+func (Harness) ReadProfile(file string) (api.Profile, bool) {
+	data, err := os.ReadFile(file)
+	if err != nil || !gjson.ValidBytes(data) {
+		return api.Profile{}, false
+	}
+	record := gjson.ParseBytes(data)
+	profile := api.Profile{Updated: api.Time(max(record.Get("updatedAt").Int(), record.Get("statusUpdatedAt").Int()))}
+	if status := record.Get("status").Str; status != "" {
+		profile.Busy = new(status == "busy")
+	}
+	if !hasDerivedName(record) {
+		profile.Title = record.Get("name").Str
+	}
+	return profile, true
+}
+
+// hasDerivedName tells Claude Code's own default name from one that was chosen.
+func hasDerivedName(record gjson.Result) bool {
+	if source := record.Get("nameSource"); source.Exists() {
+		return source.Str == "derived"
+	}
+	folder := filepath.Base(record.Get("cwd").Str)
+	derived, err := regexp.MatchString("^"+regexp.QuoteMeta(folder)+"-[0-9a-z]{2}$", record.Get("name").Str)
+	return err == nil && derived
+}

@@ -1,0 +1,34 @@
+package opencode
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentmail/integrations/harness"
+)
+
+func (Harness) PromptPayload(session, dir string) string {
+	return harness.EventPayload("chat.message", session, dir)
+}
+
+// ReadCommand takes the plugin for the command that it relays to.
+func (Harness) ReadCommand(part harness.Part, entry gjson.Result) harness.Command {
+	if part == harness.Server {
+		return harness.ReadServer(entry, "environment")
+	}
+	_, rest, _ := strings.Cut(entry.Str, "\nconst exe = ")
+	exe := gjson.Parse(rest).Str
+	return harness.Command{Program: exe, Argv: []string{exe, "remind", "--harness", name}}
+}
+
+// Diagnose finds our server switched off.
+func (h Harness) Diagnose(_ context.Context, exam harness.Examination) (findings []harness.Finding) {
+	for _, file := range configFiles(h.Setup(exam.Installation).Signs[0], exam.Server()) {
+		if harness.ReadConfig(file).Get("mcp."+exam.Server()+".enabled").Type == gjson.False {
+			findings = append(findings, harness.Failed("enabled", `remove "enabled": false from our entry in `+file, "our server is switched off"))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,84 @@
+// Package opencode holds all that is known about OpenCode. It has no command
+// hooks, so the payloads and replies here are those of our own plugin.js. It
+// imports only integrations and daemon/api.
+package opencode
+
+import (
+	"context"
+
+	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/api"
+	"agentmail/integrations/harness"
+)
+
+const name = "opencode"
+
+// Harness is OpenCode. One process runs many sessions at once, so only the ids
+// that the plugin adds tell them apart.
+type Harness struct{}
+
+func (Harness) Traits() harness.Traits {
+	return harness.Traits{
+		Name: name, Title: "OpenCode", Client: "opencode", MidTurn: true, WatchesBell: true,
+		SessionVariables: []string{"OPENCODE_SESSION_ID"},
+	}
+}
+
+var moments = map[string]api.Moment{
+	"chat.message": api.Prompt, "tool.execute.after": api.AfterTool, "session.idle": api.TurnEnd, "bell.rang": api.Bell,
+	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd, "screen.changed": api.Screen,
+}
+
+func (Harness) Recognizes(payload gjson.Result) bool {
+	event := payload.Get("hook_event_name").Str
+	return moments[event] != "" || event == guardedTools.Event
+}
+
+func (Harness) Decode(payload gjson.Result) harness.Event {
+	e := harness.DecodeCommon(payload, moments)
+	e.Automatic = e.Automatic || payload.Get("synthetic").Bool()
+	e.Silent = payload.Get("subagent").Bool()
+	e.Unattended = payload.Get("off_screen").Bool()
+	return e
+}
+
+// A reply is what the plugin is to do.
+type reply struct {
+	// Context is added to the prompt or tool result in hand.
+	Context string `json:"context,omitzero"`
+	// Prompt starts a turn.
+	Prompt string `json:"prompt,omitzero"`
+	// Bell is a file to watch.
+	Bell string `json:"bell,omitzero"`
+	// Deny is thrown, which stops the tool and becomes its result.
+	Deny string `json:"deny,omitzero"`
+}
+
+func (Harness) Encode(e harness.Event, r harness.Reply) string {
+	answer := reply{Context: r.Context, Bell: r.WakeAddress}
+	// A turn can only be extended by a prompt, and that gets its own notice.
+	if r.Wake || (e.Moment == api.TurnEnd && r.Context != "") {
+		answer = reply{Prompt: harness.WakeText}
+	}
+	if answer == (reply{}) {
+		return ""
+	}
+	return harness.JSON(answer)
+}
+
+func (Harness) SessionOfCall(_, arguments gjson.Result) string {
+	return arguments.Get("_session").Str
+}
+
+// WakeAddress is a file that the plugin watches. A session starts with its first prompt.
+func (Harness) WakeAddress(site harness.WakeSite) string {
+	if site.Moment != api.Prompt || site.Silent {
+		return ""
+	}
+	return site.Bell(site.SessionID)
+}
+
+func (Harness) Wake(ctx context.Context, wake api.Wake) error {
+	return harness.Ring(ctx, wake.Address)
+}

@@ -1,0 +1,91 @@
+package opencode
+
+import (
+	"bytes"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/plaintext"
+	"agentmail/integrations/harness"
+)
+
+//go:embed plugin.js
+var plugin string
+
+//go:embed screen.js
+var screenPlugin string
+
+// screenFile lies outside the plugins folder, all of which the server would load.
+const screenFile = "agent-mail-screen.js"
+
+// marker starts each plugin. It must stay the same from release to release.
+const marker = "// Written by agent-mail"
+
+type server struct {
+	Type    string   `json:"type"`
+	Command []string `json:"command"`
+}
+
+// Setup adds no approvals. OpenCode runs MCP tools without asking, so a rule of
+// ours could only override one that the user wrote.
+func (Harness) Setup(in harness.Installation) harness.Setup {
+	folder := filepath.Join(harness.Folder(in.Getenv, "XDG_CONFIG_HOME", ".config"), name)
+	var edits []harness.Edit
+	for _, path := range configFiles(folder, in.Server()) {
+		edits = append(edits, in.ServerEdit(harness.File{Path: path}, "mcp", server{"local", append([]string{in.Exe}, in.ServerArgs(name)...)}))
+	}
+	edits = append(edits, harness.Edit{
+		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, "plugins", "agent-mail.js")}, Marker: marker,
+		Value: strings.NewReplacer(`exe = "agent-mail"`, "exe = "+harness.JSON(in.Exe), `server = "agent-mail"`, "server = "+harness.JSON(in.Server())).Replace(plugin),
+	}, harness.Edit{
+		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, screenFile)}, Marker: marker,
+		Value: screenPlugin, Supporting: true,
+	}, harness.Edit{
+		// OpenCode merges this with tui.json, and moves older settings there only if that does not exist.
+		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, "tui.jsonc")}, Path: []string{"plugin"}, InList: true,
+		Value: harness.JSON("./" + screenFile), Supporting: true,
+		Ours: func(entry gjson.Result) bool { return entry.Str == "./"+screenFile },
+	})
+	return harness.Setup{
+		Signs: []string{folder}, Edits: edits,
+		Steps: map[harness.Part]string{
+			harness.Hooks: "expect a slow first start: once it has any plugin it waits for an npm download, over a minute if offline",
+		},
+	}
+}
+
+// configFiles chooses among the files that OpenCode merges: all that have a
+// server of our name or our server under another, or else the first that exists.
+func configFiles(folder, server string) []string {
+	var present []string
+	for _, file := range []string{"opencode.json", "opencode.jsonc", "config.json"} {
+		if _, err := os.Lstat(filepath.Join(folder, file)); err == nil {
+			present = append(present, filepath.Join(folder, file))
+		}
+	}
+	if len(present) == 0 {
+		return []string{filepath.Join(folder, "opencode.json")}
+	}
+	if holders := slices.DeleteFunc(slices.Clone(present), func(path string) bool { return !mayHoldServer(path, server) }); len(holders) > 0 {
+		return holders
+	}
+	return present[:1]
+}
+
+// mayHoldServer errs towards yes for a file that does not parse, so that the
+// installer reports it.
+func mayHoldServer(path, server string) bool {
+	data, _ := plaintext.ReadFile(path) // OpenCode cannot read it either
+	if !bytes.Contains(data, []byte(server)) && !bytes.Contains(data, []byte("--harness")) {
+		return false
+	}
+	plain, err := hujson.Standardize(append(data, '\n'))
+	servers := gjson.GetBytes(plain, "mcp")
+	return err != nil || servers.Get(server).Exists() || harness.OurServerIn(servers) != ""
+}

@@ -1,0 +1,165 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/api"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/harness/claude"
+	"agentmail/integrations/harness/codex"
+	"agentmail/integrations/harness/gemini"
+	"agentmail/integrations/harness/kimi"
+	"agentmail/integrations/harness/opencode"
+)
+
+// table is in the order of the program's own.
+var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+
+const (
+	capturedDir = "/home/user/project"
+	notice      = `mail from "a" <b>`
+)
+
+// suite says what each harness must make of the payloads in testdata/NAME,
+// which were captured from the real program.
+var suite = map[string]struct {
+	hooks map[string]api.AttendRequest
+	// reply carries the notice at a prompt.
+	reply string
+	// extension carries it at the end of a turn.
+	extension string
+	// status is zero for a harness with no status line.
+	status harness.StatusInput
+}{
+	"claude": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"fork": {Moment: api.SessionStart, Fork: true}, "bell": {Moment: api.Bell},
+			"tool": {Moment: api.AfterTool}, "tool-failed": {Moment: api.AfterTool}, "task": {Moment: api.Prompt, Automatic: true},
+			"stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+		},
+		extension: `{"hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"mail from \"a\" <b>"}}`,
+		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
+		status:    harness.StatusInput{SessionID: "d0e1e357-958b-4c8b-b14e-88ed728ee722", Dir: capturedDir, Model: "Opus 5.6"},
+	},
+	"codex": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"subagent": {Moment: api.Prompt, Silent: true}, "interrupt": {Moment: api.Interrupt},
+			"tool": {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+		},
+		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
+		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
+	},
+	"gemini": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"clear": {Moment: api.SessionStart, Silent: true},
+			"tool":  {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+		},
+		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
+		reply:     `{"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"mail from \"a\" <b>"}}`,
+	},
+	"kimi": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart, Silent: true, Aside: true}, "prompt": {Moment: api.Prompt},
+			"end": {Moment: api.SessionEnd, Silent: true, Aside: true}, "stop": {Moment: api.TurnEnd, Last: true},
+			"interrupt": {Moment: api.Interrupt},
+		},
+		extension: `{"hookSpecificOutput":{"permissionDecision":"deny","permissionDecisionReason":"mail from \"a\" <b>"}}`,
+		reply:     notice,
+		status:    harness.StatusInput{SessionID: "session_24848615-9c7d-4dc7-b248-60c087c28814", Dir: capturedDir, Model: "mock", KeepsLastLine: true},
+	},
+	"opencode": {
+		hooks: map[string]api.AttendRequest{
+			"prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd}, "subagent": {Moment: api.Prompt, Silent: true},
+			"bell": {Moment: api.Bell}, "woken": {Moment: api.Prompt, Automatic: true, Woken: true},
+			"off-screen": {Moment: api.Screen, Unattended: true},
+			"tool":       {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+		},
+		extension: `{"prompt":"` + harness.WakeText + `"}`,
+		reply:     `{"context":"mail from \"a\" <b>"}`,
+	},
+}
+
+func captured(t *testing.T, harness, name string) gjson.Result {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", harness, name+".json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gjson.ParseBytes(data)
+}
+
+func eachHarness(t *testing.T, test func(t *testing.T, name string, h harness.Harness)) {
+	for _, h := range table {
+		t.Run(h.Traits().Name, func(t *testing.T) { test(t, h.Traits().Name, h) })
+	}
+}
+
+func TestHooksAreRecognizedAndDecoded(t *testing.T) {
+	eachHarness(t, func(t *testing.T, name string, h harness.Harness) {
+		for file, want := range suite[name].hooks {
+			payload := captured(t, name, file)
+			if found := table.Find(func(h harness.Harness) bool { return h.Recognizes(payload) }); found != h {
+				t.Errorf("%s was taken for %T's", file, found)
+			}
+			if e := h.Decode(payload); e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != payload.Get("session_id").Str {
+				t.Errorf("%s decodes as %+v, want %+v", file, e, want)
+			}
+		}
+		if e := h.Decode(captured(t, name, "unused")); e.Moment != "" {
+			t.Errorf("the unused event %s decodes as %s", e.Name, e.Moment)
+		}
+		for _, foreign := range []string{"", "[]", `{"session_id":"s1"}`} {
+			if h.Recognizes(gjson.Parse(foreign)) {
+				t.Errorf("it recognizes %q", foreign)
+			}
+		}
+	})
+}
+
+func TestRepliesHaveTheirExactShape(t *testing.T) {
+	eachHarness(t, func(t *testing.T, name string, h harness.Harness) {
+		for file, want := range map[string]string{"prompt": suite[name].reply, "stop": suite[name].extension} {
+			event := h.Decode(captured(t, name, file))
+			if got := h.Encode(event, harness.Reply{Context: notice}); got != want {
+				t.Errorf("at %s: got %s, want %s", file, got, want)
+			}
+			if got := h.Encode(event, harness.Reply{}); got != "" {
+				t.Errorf("at %s, with nothing to say it prints %s", file, got)
+			}
+		}
+	})
+}
+
+func TestStatusPayloadsAreRecognizedAndDecoded(t *testing.T) {
+	eachHarness(t, func(t *testing.T, name string, _ harness.Harness) {
+		var got harness.StatusInput
+		if _, ok := table.Named(name).(harness.StatusReader); ok {
+			table.Find(func(h harness.Harness) (fits bool) {
+				if reader, ok := h.(harness.StatusReader); ok {
+					got, fits = reader.DecodeStatus(captured(t, name, "status"))
+				}
+				return fits
+			})
+		}
+		if got != suite[name].status {
+			t.Errorf("got %+v, want %+v", got, suite[name].status)
+		}
+	})
+}
+
+func TestCallsBelongToTheSessionOfTheHooks(t *testing.T) {
+	identifier := table.Named("codex").(harness.CallIdentifier)
+	for call, hook := range map[string]string{"call": "prompt", "subagent-call": "subagent"} {
+		got := identifier.SessionOfCall(captured(t, "codex", call).Get("params._meta"), gjson.Result{})
+		if want := captured(t, "codex", hook).Get("session_id").Str; got != want {
+			t.Errorf("%s is of the session %q, want %q", call, got, want)
+		}
+	}
+}
