@@ -148,3 +148,8 @@ func Literal(value string) string {
 	}
 	return strconv.Quote(value)
 }
+
+// Value returns one setting, with where it came from.
+func (l Loaded) Value(key Key) Value {
+	return l.Values[slices.IndexFunc(l.Values, func(v Value) bool { return v.Key == key.Name })]
+}

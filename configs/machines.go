@@ -19,7 +19,8 @@ func IsMachineName(name string) bool {
 }
 
 func parseMachineName(s *Settings, text string) error {
-	if s.MachineName = strings.ToLower(text); text != "" && !IsMachineName(s.MachineName) {
+	s.MachineName = strings.ToLower(text)
+	if text != "" && !IsMachineName(s.MachineName) {
 		s.MachineName = ""
 		return errors.New("must be one word of up to 32 letters, digits and '-'")
 	}
@@ -34,7 +35,8 @@ func (s Settings) Machine() string {
 	host, _ := os.Hostname()
 	host, _, _ = strings.Cut(strings.ToLower(host), ".")
 	host = strings.Join(strings.FieldsFunc(host, isOddInMachineName), "-")
-	if host = host[:min(len(host), LongestMachineName)]; !IsMachineName(host) {
+	host = host[:min(len(host), LongestMachineName)]
+	if !IsMachineName(host) {
 		return "machine"
 	}
 	return host
@@ -43,7 +45,8 @@ func (s Settings) Machine() string {
 // serverURLs reads one or more servers. A bare host means nats://.
 func serverURLs(text string) (urls []*url.URL, err error) {
 	for one := range strings.SplitSeq(text, ",") {
-		if one = strings.TrimSpace(one); !strings.Contains(one, "://") {
+		one = strings.TrimSpace(one)
+		if !strings.Contains(one, "://") {
 			one = "nats://" + one
 		}
 		u, err := url.Parse(one)

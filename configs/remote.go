@@ -42,7 +42,8 @@ func RemoteURL() (string, error) {
 // RemoteToken returns the token to show a daemon elsewhere, if there is one,
 // and the variable or setting that gave it.
 func RemoteToken(config string) (token, source string) {
-	if token = strings.TrimSpace(os.Getenv(TokenVariable)); token != "" {
+	token = strings.TrimSpace(os.Getenv(TokenVariable))
+	if token != "" {
 		return token, TokenVariable
 	}
 	loaded, _ := Load(config) // another setting's fault is no reason to go without

@@ -289,7 +289,11 @@ func Keys() []Key {
 		},
 		{Name: "nats_token", Secret: true, Help: "The server's token, if it wants one.", parse: text(func(s *Settings) *string { return &s.NATSToken })},
 		{Name: "nats_creds", Help: "A NATS credentials file, if it wants one.", parse: text(func(s *Settings) *string { return &s.NATSCreds })},
-		{Name: "nats_ca", Help: "A PEM file of the authority behind the server's certificate, if the system does not trust it.", parse: text(func(s *Settings) *string { return &s.NATSCA })},
+		{
+			Name:  "nats_ca",
+			Help:  "A PEM file of the authority behind the server's certificate, if the system does not trust it.",
+			parse: text(func(s *Settings) *string { return &s.NATSCA }),
+		},
 		{Name: "nats_cert", Help: "This machine's certificate, if the server wants one.", parse: text(func(s *Settings) *string { return &s.NATSCert })},
 		{Name: "nats_key", Help: "The file with that certificate's key.", parse: text(func(s *Settings) *string { return &s.NATSKey })},
 		{Name: "machine_name", Help: "What other machines call this one, as in Name@machine. If empty, its host name.", parse: parseMachineName},

@@ -32,7 +32,8 @@ func (f *follower) follow(ctx context.Context, d *daemon) {
 			retry = firstRetry
 			continue
 		}
-		if after.Problem = err.Error(); after.Problem != before.Problem {
+		after.Problem = err.Error()
+		if after.Problem != before.Problem {
 			d.Log.Error("plugin failed", "plugin", after.Name, "error", err)
 		}
 		f.status.Store(&after)

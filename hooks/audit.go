@@ -33,7 +33,8 @@ func (h Hook) Audit(ctx context.Context) error {
 // clip returns valid text of at most that many bytes, which shows if it was cut.
 func clip(text string, most int) string {
 	const mark = "…"
-	if text = strings.ToValidUTF8(text, "\ufffd"); len(text) <= most {
+	text = strings.ToValidUTF8(text, "\ufffd")
+	if len(text) <= most {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most-len(mark)], "") + mark

@@ -53,8 +53,8 @@ func (h Hook) newGuard(program harness.Harness) (guard, bool) {
 func (h Hook) Guard(ctx context.Context, gitLimit func() time.Duration) (string, error) {
 	harness := h.harness()
 	use := h.toolUse(harness)
-	sweeps := SweepsIn(use.Command, use.Dir)
-	if len(use.Files) == 0 && len(sweeps) == 0 {
+	gitCommands := GitCommandsIn(use.Command, use.Dir)
+	if len(use.Files) == 0 && len(gitCommands) == 0 {
 		return "", nil
 	}
 	g, known := h.newGuard(harness)
@@ -68,7 +68,7 @@ func (h Hook) Guard(ctx context.Context, gitLimit func() time.Duration) (string,
 	if len(use.Files) > 0 {
 		r, err = g.edit(ctx, use)
 	} else {
-		r, err = g.sweeps(ctx, sweeps)
+		r, err = g.gitCommands(ctx, gitCommands)
 	}
 	text := g.encode(r)
 	if text == "" && r.text != "" {
@@ -144,21 +144,22 @@ func (g guard) edit(ctx context.Context, use harness.ToolUse) (ruling, error) {
 	return r, errors.Join(unresolved, err)
 }
 
-// sweeps judges every sweep of a command line, so that one repeat gets past them all.
-func (g guard) sweeps(ctx context.Context, sweeps []Sweep) (ruling, error) {
+// gitCommands judges every gitCommand of a command line, so that one repeat gets past them all.
+func (g guard) gitCommands(ctx context.Context, gitCommands []GitCommand) (ruling, error) {
 	var risks []risk
 	var faults []error
-	for _, sweep := range sweeps {
-		req := sweep.request()
-		verdict, err := api.GuardSweep.Call(ctx, g.service, g.caller, req)
-		if faults = append(faults, err); len(verdict.Traces) > 0 {
-			risks = append(risks, risk{verb: sweep.Verb, key: req.Key, deny: verdict.Deny, traces: verdict.Traces, unsure: true})
+	for _, gitCommand := range gitCommands {
+		req := gitCommand.request()
+		verdict, err := api.GuardGit.Call(ctx, g.service, g.caller, req)
+		faults = append(faults, err)
+		if len(verdict.Traces) > 0 {
+			risks = append(risks, risk{verb: gitCommand.Verb, key: req.Key, deny: verdict.Deny, traces: verdict.Traces, unsure: true})
 		}
 	}
 	if len(risks) == 0 {
 		return ruling{}, errors.Join(faults...)
 	}
-	g.meanwhile(g.encode(sweepRuling(risks, false)))
+	g.meanwhile(g.encode(gitRuling(risks, false)))
 
 	// Edits that git does not clear in time are taken to be uncommitted.
 	limited, cancel := context.WithTimeout(ctx, g.gitLimit())
@@ -166,7 +167,8 @@ func (g guard) sweeps(ctx context.Context, sweeps []Sweep) (ruling, error) {
 	var confirmations []api.Confirmation
 	for i, r := range risks {
 		traces, sorted, err := g.askGit(limited, r.traces)
-		if faults = append(faults, err); err == nil {
+		faults = append(faults, err)
+		if err == nil {
 			risks[i].traces, risks[i].unsure = traces, false
 		} else {
 			sorted.Uncommitted = []int64{r.traces[0].ID}
@@ -174,17 +176,17 @@ func (g guard) sweeps(ctx context.Context, sweeps []Sweep) (ruling, error) {
 		sorted.Key = r.key
 		confirmations = append(confirmations, sorted)
 	}
-	g.meanwhile(g.encode(sweepRuling(risks, false)))
+	g.meanwhile(g.encode(gitRuling(risks, false)))
 
 	recorded := true
 	for _, sorted := range confirmations {
 		_, err := api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
 		recorded, faults = recorded && err == nil, append(faults, err)
 	}
-	return sweepRuling(risks, recorded), errors.Join(faults...)
+	return gitRuling(risks, recorded), errors.Join(faults...)
 }
 
-func (s Sweep) request() api.SweepRequest {
+func (s GitCommand) request() api.GitRequest {
 	site := resolve.Site{Place: resolve.Here(s.Dir), Dir: s.Dir}
 	scope, _ := site.Paths(s.Scope, false) // with an error it is the whole checkout
 	for i, p := range scope {
@@ -194,7 +196,7 @@ func (s Sweep) request() api.SweepRequest {
 		}
 	}
 	key := sha256.Sum256([]byte(harness.JSON([]any{s.Verb, s.Discards, site.Place.Checkout, scope})))
-	return api.SweepRequest{Checkout: site.Place.Checkout, Scope: scope, Key: fmt.Sprintf("%x", key[:16])}
+	return api.GitRequest{Checkout: site.Place.Checkout, Scope: scope, Key: fmt.Sprintf("%x", key[:16])}
 }
 
 // askGit returns the unheard traces whose files are uncommitted, and what to tell the engine.

@@ -31,10 +31,12 @@ func editText(v api.Verdict, traces []api.Trace) string {
 		facts = append(facts[:mostListed], fmt.Sprintf("And %d more like these.", more))
 	}
 	if v.Deny {
-		return fmt.Sprintf("Edit denied. %s Ask for it with send_mail (session %s), or do other work: you will be told when the holder lets go. Do not make the change another way.",
+		return fmt.Sprintf(
+			"Edit denied. %s Ask for it with send_mail (session %s), or do other work: you will be told when the holder lets go. Do not make the change another way.",
 			strings.Join(facts, " "), listOnce(agents))
 	}
-	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (session %s).", strings.Join(facts, " "), listOnce(agents))
+	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (session %s).",
+		strings.Join(facts, " "), listOnce(agents))
 }
 
 // uncheckedText is for an edit whose files could not all be compared with the claims.
@@ -43,10 +45,11 @@ func uncheckedText(v api.Verdict) string {
 	for _, o := range v.Obstacles {
 		holders = append(holders, o.Holder)
 	}
-	return fmt.Sprintf("Edit denied. It is too large to check in time, and files in this checkout are claimed by %s. Make it in smaller parts.", listOnce(holders))
+	return fmt.Sprintf("Edit denied. It is too large to check in time, and files in this checkout are claimed by %s. Make it in smaller parts.",
+		listOnce(holders))
 }
 
-// A risk is the others' edits that one sweep would reach.
+// A risk is the others' edits that one gitCommand would reach.
 type risk struct {
 	verb, key string
 	deny      bool
@@ -55,9 +58,9 @@ type risk struct {
 	unsure bool
 }
 
-// sweepRuling counts the files but names none, since another agent chose their
+// gitRuling counts the files but names none, since another agent chose their
 // names. Only a denial that has been recorded lets a repeat through.
-func sweepRuling(risks []risk, recorded bool) (r ruling) {
+func gitRuling(risks []risk, recorded bool) (r ruling) {
 	var verbs, agents []string
 	files, doubt := map[string]bool{}, ""
 	for _, risk := range risks {

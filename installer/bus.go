@@ -32,7 +32,8 @@ func BusPrograms(ctx context.Context, home string, port int) (traces []Trace) {
 	stop := "stop it with the session bus's own 'agent-mail stop', then run 'agent-mail import' and 'agent-mail restart'"
 	if plist := filepath.Join(home, "Library", "LaunchAgents", label+".plist"); exists(plist) {
 		stop = "run 'launchctl bootout gui/$(id -u)/" + label + "', then 'agent-mail import' and 'agent-mail restart'"
-		traces = append(traces, Trace{plist, "its LaunchAgent starts its daemon at login", "run 'launchctl bootout gui/$(id -u)/" + label + "' and delete " + plist})
+		traces = append(traces,
+			Trace{plist, "its LaunchAgent starts its daemon at login", "run 'launchctl bootout gui/$(id -u)/" + label + "' and delete " + plist})
 	}
 	// Its pid file outlives it, but it rewrites this one every ten seconds.
 	presence := filepath.Join(BusFolder(home), "presence.json")

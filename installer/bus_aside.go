@@ -49,7 +49,8 @@ func (in Installer) applyOverBus(book journal, c *config, edits []harness.Edit, 
 		return nil, err
 	}
 	if taken := book[key].Aside; taken != nil && slices.Contains(choice.Remove, harness.Server) {
-		if delete(book, key); !c.existed {
+		delete(book, key)
+		if !c.existed {
 			return parts, nil
 		}
 		if err := taken.putBack(c); err != nil {
@@ -58,7 +59,8 @@ func (in Installer) applyOverBus(book journal, c *config, edits []harness.Edit, 
 		moved, verb = taken.Entries, "put back its %s in %s"
 	}
 	for _, e := range moved {
-		if report.Bus = append(report.Bus, fmt.Sprintf(verb, e, c.Path)); !slices.Contains(parts, e.Part) {
+		report.Bus = append(report.Bus, fmt.Sprintf(verb, e, c.Path))
+		if !slices.Contains(parts, e.Part) {
 			parts = append(parts, e.Part)
 		}
 	}

@@ -56,7 +56,8 @@ func wordsOf(entry gjson.Result) []string {
 func isBusScript(word string) bool {
 	folder, script := filepath.Split(word)
 	inCopy := strings.HasSuffix(folder, "/agent-mail/dist/") || strings.HasSuffix(folder, "/agent-mail/src/")
-	return strings.Contains(word, "osteele/agent-mail") && !filepath.IsAbs(word) || inCopy && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(script))
+	return strings.Contains(word, "osteele/agent-mail") && !filepath.IsAbs(word) ||
+		inCopy && slices.Contains([]string{".js", ".mjs", ".ts"}, filepath.Ext(script))
 }
 
 // runsBus recognises one of its scripts, or its program with one of some commands. Ours always has --harness.

@@ -81,7 +81,8 @@ func (g GitHook) read() (hookFile, error) {
 	} else if err != nil {
 		return f, err
 	}
-	if f.exists, f.mode = true, info.Mode(); f.mode.Type() == fs.ModeSymlink {
+	f.exists, f.mode = true, info.Mode()
+	if f.mode.Type() == fs.ModeSymlink {
 		return f, nil
 	}
 	data, err := os.ReadFile(g.Path())
@@ -195,7 +196,8 @@ func (g GitHook) remember(guarded bool) error {
 		return nil
 	}
 	book := readJournal(g.Journal)
-	if delete(book, g.Path()); guarded {
+	delete(book, g.Path())
+	if guarded {
 		book[g.Path()] = record{CommitGuard: true}
 	}
 	if err := book.save(g.Journal); err != nil {
@@ -212,7 +214,8 @@ func (in Installer) RemoveCommitGuards() (changes []Change, err error) {
 			continue
 		}
 		diff, failed := GitHook{Dir: filepath.Dir(path), Journal: in.Journal, DryRun: in.DryRun}.Uninstall()
-		if err = errors.Join(err, failed); failed == nil && diff != "" {
+		err = errors.Join(err, failed)
+		if failed == nil && diff != "" {
 			changes = append(changes, Change{File: path, Diff: diff})
 		}
 	}
@@ -236,7 +239,8 @@ func (in Installer) repairGuard(book journal, path string, refusal int) (diff st
 }
 
 func (g GitHook) write(was *string, text string, mode fs.FileMode) (diff string, err error) {
-	if diff = Diff(g.Path(), was, &text); diff == "" {
+	diff = Diff(g.Path(), was, &text)
+	if diff == "" {
 		diff = fmt.Sprintf("make %s executable\n", g.Path())
 	}
 	if g.DryRun {

@@ -85,7 +85,7 @@ func (in Installer) Apply(ctx context.Context, h harness.Harness, choice Choice)
 			if slices.Contains(choice.Remove, part) {
 				step = setup.AfterRemoval[part]
 			}
-			if step != "" {
+			if step != "" && !slices.Contains(report.Steps, step) {
 				report.Steps = append(report.Steps, step)
 			}
 		}

@@ -37,7 +37,8 @@ func (in Installer) InstalledServer(h harness.Harness) (name, toolSet string) {
 // the setup also takes that entry and its approvals out.
 func (in Installer) renaming(h harness.Harness, choice *Choice, report *Report) harness.Setup {
 	setup, former := h.Setup(in.Installation), in
-	if former.EntryName, _ = in.InstalledServer(h); former.EntryName == "" || former.EntryName == in.Server() {
+	former.EntryName, _ = in.InstalledServer(h)
+	if former.EntryName == "" || former.EntryName == in.Server() {
 		return setup
 	}
 	entries, _ := in.Entries(h) // the edit itself reports a file that cannot be read

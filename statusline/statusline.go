@@ -85,7 +85,8 @@ func (l Line) Draw(status api.Status) string {
 		return ""
 	case l.Fields:
 		// Fields are only ever appended.
-		return strings.Join([]string{render.Line(status.Name), strconv.Itoa(status.Peers), strconv.Itoa(status.Unread), string(status.Delivery), jobs(status)}, "\t")
+		return strings.Join(
+			[]string{render.Line(status.Name), strconv.Itoa(status.Peers), strconv.Itoa(status.Unread), string(status.Delivery), jobs(status)}, "\t")
 	}
 	text := l.expand(status)
 	if text == "" && l.Input.KeepsLastLine {

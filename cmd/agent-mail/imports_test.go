@@ -8,42 +8,64 @@ import (
 	"testing"
 )
 
-// layerOf names the part of the layout that a package belongs to.
-func layerOf(pkg string) string {
-	top, rest, _ := strings.Cut(pkg, "/")
-	second, _, _ := strings.Cut(rest, "/")
-	switch {
-	case top == "daemon" && slices.Contains([]string{"api", "local", "plaintext", "client", "internal", "web"}, second):
-		return top + "/" + second
-	case top == "integrations" && second != "":
-		return "integrations/" + second
-	}
-	return top
+// within reports whether a package is one of some, or below one.
+func within(pkg string, some ...string) bool {
+	return slices.ContainsFunc(some, func(parent string) bool { return pkg == parent || strings.HasPrefix(pkg, parent+"/") })
 }
 
-// mayImport says whether one layer may use another.
-func mayImport(from, to string) bool {
-	leaves := []string{"configs", "daemon/api", "daemon/local"}
-	switch {
-	case from == to || from == "cmd" || to == "daemon/plaintext":
-		return true
-	case slices.Contains(leaves, from):
-		return false
-	case slices.Contains(leaves, to):
-		return true
-	case from == "daemon" || from == "daemon/client":
-		return to == "daemon/internal"
-	case from == "installer" || from == "hooks" || from == "statusline" || strings.HasPrefix(from, "integrations/"):
-		return to == "integrations"
+// layerOf names the part of the layout that a package belongs to.
+func layerOf(pkg string) string {
+	parts := strings.Split(pkg, "/")
+	if within(pkg, "integrations", "daemon") && len(parts) > 1 && pkg != "daemon/data" {
+		return path.Join(parts[:2]...)
 	}
-	return false
+	return parts[0]
+}
+
+// mayImport says whether one package may use another.
+func mayImport(from, to string) bool {
+	const wiring = "cmd/internal/cli"
+	leaves := []string{"configs", "daemon/api", "daemon/local"}
+	contracts := []string{"integrations/harness", "integrations/resolve", "integrations/shell"}
+	compat := []string{"integrations/compat", wiring + "/compat"}
+	switch {
+	case within(to, compat...):
+		return from == wiring || from == wiring+"/compat" || (within(from, compat[0]) && within(to, compat[0]))
+	case to == wiring:
+		return from == "cmd/agent-mail"
+	case within(from, "cmd") || to == "daemon/plaintext":
+		return true
+	case strings.HasPrefix(to, "integrations/harness/"):
+		return within(to, from) // only main knows a harness
+	case layerOf(from) == layerOf(to):
+		return true
+	case within(from, leaves...):
+		return false
+	case within(to, leaves...):
+		return true
+	case layerOf(from) == "daemon" || from == "daemon/client":
+		return within(to, "daemon/internal")
+	case within(from, compat[0]) && within(to, "daemon/web", "integrations/mcp"):
+		return true
+	}
+	return within(from, "installer", "hooks", "statusline", "integrations") && slices.Contains(contracts, to)
+}
+
+func TestOnlyTheWiringMayImportCompat(t *testing.T) {
+	for _, from := range []string{"integrations/mcp/core", "daemon/web", "hooks", "cmd/internal/cli/mail", "cmd/internal/demo"} {
+		for _, to := range []string{"integrations/compat/mailbox", "cmd/internal/cli/compat"} {
+			if mayImport(from, to) {
+				t.Errorf("%s may import %s", from, to)
+			}
+		}
+	}
 }
 
 // Tests are left out: they wire parts together, as cmd does.
 func TestImportsRunOneWay(t *testing.T) {
 	eachSource(t, func(name string, file *ast.File) {
 		for _, spec := range file.Imports {
-			if pkg, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "agentmail/"); ours && !mayImport(layerOf(path.Dir(name)), layerOf(pkg)) {
+			if pkg, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "agentmail/"); ours && !mayImport(path.Dir(name), pkg) {
 				t.Errorf("%s may not import %s", name, pkg)
 			}
 		}

@@ -67,7 +67,7 @@ func TestOnlyAHarnessesOwnPackageBranchesOnItsName(t *testing.T) {
 			}
 			for _, expr := range compared {
 				if literal, ok := expr.(*ast.BasicLit); ok {
-					if text, _ := strconv.Unquote(literal.Value); slices.Contains(harnesses.Names(), text) && path.Dir(name) != "integrations/"+text {
+					if text, _ := strconv.Unquote(literal.Value); slices.Contains(harnesses.Names(), text) && path.Dir(name) != "integrations/harness/"+text {
 						t.Errorf("%s branches on %q", name, text)
 					}
 				}

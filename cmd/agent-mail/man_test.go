@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"agentmail/cmd/internal/cli"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -18,7 +20,7 @@ var manFolder = flag.String("write-man", "", "the directory in which TestManPage
 
 func TestManPages(t *testing.T) {
 	pages := map[string]string{}
-	addManPages(pages, (&app{}).root())
+	addManPages(pages, cli.Root(cli.NewEnv("", harnesses)))
 	for name, want := range map[string]string{
 		"agent-mail.1":               ".BR agent\\-mail\\-send (1)\n",
 		"agent-mail-send.1":          `\fB\-\-to\fR`,

@@ -6,13 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"agentmail/cmd/internal/cli"
+	"agentmail/cmd/internal/cli/cmdutil"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
 // commandTree is the whole tree, as it stands when a command runs.
 func commandTree() *cobra.Command {
-	root := (&app{}).root()
+	root := cli.Root(cli.NewEnv("", harnesses))
 	root.InitDefaultHelpCmd()
 	return root
 }
@@ -88,7 +91,7 @@ func TestReferenceOfCommands(t *testing.T) {
 	root, met := commandTree(), map[string]string{}
 	var page reference
 	page.paragraph("## Common flags\n")
-	for _, f := range shownFlags((&app{}).callerFlags(&cobra.Command{})) {
+	for _, f := range shownFlags(new(cmdutil.Env).CallerFlags(&cobra.Command{})) {
 		met[describeFlag(f)] = ""
 		page.WriteString(describeFlag(f) + "\n")
 	}
@@ -105,7 +108,7 @@ func TestReferenceOfCommands(t *testing.T) {
 	}
 
 	page.paragraph("## Other tools' spellings")
-	page.paragraph("These are left out of `agent-mail help`. [Coming from another tool](other-tools.md) says what differs.")
+	page.paragraph("These are left out of `agent-mail help all`. [Coming from another tool](migrating.md) says what differs.")
 	page.table("Command", "Does", "Flags")
 	for _, cmd := range runnable(root) {
 		if isHidden(cmd) {

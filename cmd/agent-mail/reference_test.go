@@ -94,7 +94,7 @@ func TestReferenceOfSettings(t *testing.T) {
 			meaning += " Also set by " + code(further...) + "."
 		}
 		if key.MailboxVariable != "" {
-			meaning += " [As MCP Agent Mail](other-tools.md#mcp-agent-mail), also set by " + code(key.MailboxVariable) + "."
+			meaning += " [As MCP Agent Mail](migrating.md#mcp-agent-mail), also set by " + code(key.MailboxVariable) + "."
 		}
 		page.row(code(key.Name), code(key.Default), meaning)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentmail/cmd/internal/cli"
 	"agentmail/integrations/mcp"
 )
 
@@ -19,7 +20,7 @@ func listed(t *testing.T, set, method, key string) []gjson.Result {
 	t.Helper()
 	answer, body := httptest.NewRecorder(), fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q}`, method)
 	request := httptest.NewRequest(http.MethodPost, "/mcp?tools="+set, strings.NewReader(body))
-	err := mcp.NewHTTPServer(toolOptions()).ServeTools(answer, request, nil, true)
+	err := mcp.NewHTTPServer(cli.NewEnv("", harnesses).ToolOptions()).ServeTools(answer, request, nil, true)
 	list := gjson.Get(answer.Body.String(), "result."+key).Array()
 	if err != nil || len(list) == 0 {
 		t.Fatalf("%s of %s: %v %s", method, set, err, answer.Body)
@@ -65,11 +66,8 @@ func TestReferenceOfTools(t *testing.T) {
 	var page reference
 	// A tool is described under the first set that has it.
 	firstIn := map[string]string{}
-	for _, set := range mcp.ToolSets() {
-		approved, err := mcp.Approvable(set)
-		if err != nil {
-			t.Fatal(err)
-		}
+	for _, offered := range cli.NewEnv("", harnesses).Tools().Sets {
+		set, approved := offered.Name, offered.Approvable()
 		var includes []string
 		var rows [][]string
 		tools := listed(t, set, "tools/list", "tools")

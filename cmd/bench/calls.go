@@ -17,7 +17,7 @@ func (b *bench) calls() (err error) {
 	var sends, fetches []*measure
 	for _, w := range b.worlds() {
 		sends = append(sends, &measure{name: "send", once: func() error {
-			return w.command("", "spooled", "send", "--to", sessionID(3*projects), w.freshBody())()
+			return w.command("", "Sent", "send", "--to", sessionID(3*projects), w.freshBody())()
 		}})
 	}
 	file, err := os.Create(b.small.home.Path("fsync"))

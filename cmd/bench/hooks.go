@@ -88,7 +88,10 @@ func (w *world) payload(event string, agent int, rest string) string {
 }
 
 func (w *world) remindOfMail() *measure {
-	return &measure{name: "remind, mail waiting", once: w.command(w.payload("UserPromptSubmit", 0, `"prompt":"go on"`), " unread", "remind", "--harness", "claude")}
+	return &measure{
+		name: "remind, mail waiting",
+		once: w.command(w.payload("UserPromptSubmit", 0, `"prompt":"go on"`), " unread", "remind", "--harness", "claude"),
+	}
 }
 
 func (w *world) hookMeasures() []*measure {
@@ -101,7 +104,10 @@ func (w *world) hookMeasures() []*measure {
 		w.remindOfMail(),
 		{name: "guard, a free file", once: w.command(edit("src/pkg0/free.go"), "", "guard", "--harness", "claude", "--debug")},
 		{name: "guard, a claimed file", once: w.command(edit("src/pkg0/file0.go"), `"deny"`, "guard", "--harness", "claude")},
-		{name: "status-line --fields", once: w.command(w.payload("Status", 0, `"version":"2"`), fmt.Sprintf("\t%d\t%d\t", live/projects-1, w.unread), "status-line", "--fields")},
+		{
+			name: "status-line --fields",
+			once: w.command(w.payload("Status", 0, `"version":"2"`), fmt.Sprintf("\t%d\t%d\t", live/projects-1, w.unread), "status-line", "--fields"),
+		},
 	}
 }
 

@@ -98,7 +98,8 @@ func (w *world) awaitMirror(other *world, agent int) (string, error) {
 	}
 	address := identity.Agent.UID + "@far"
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(settle) {
-		if list, err := api.ListAgents.Call(w.ctx, w.daemon, api.Caller{}, api.ListAgentsRequest{Name: address, AllProjects: true}); err == nil && list.Agents[0].Presence.Here() {
+		if list, err := api.ListAgents.Call(w.ctx, w.daemon, api.Caller{}, api.ListAgentsRequest{Name: address, AllProjects: true}); err == nil &&
+			list.Agents[0].Presence.Here() {
 			return address, nil
 		}
 	}

@@ -23,12 +23,14 @@ const serveArgument = "serve-nats"
 
 // serveNATS prints its URL, and runs until its input is closed.
 func serveNATS(dir, synced string) error {
-	s, err := natsserver.NewServer(&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: dir, SyncAlways: synced == "true", NoSigs: true})
+	s, err := natsserver.NewServer(
+		&natsserver.Options{Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, JetStream: true, StoreDir: dir, SyncAlways: synced == "true", NoSigs: true})
 	if err != nil {
 		return err
 	}
 	defer s.Shutdown()
-	if s.Start(); !s.ReadyForConnections(time.Minute) {
+	s.Start()
+	if !s.ReadyForConnections(time.Minute) {
 		return errors.New("the NATS server did not start")
 	}
 	fmt.Println(s.ClientURL())

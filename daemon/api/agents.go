@@ -5,13 +5,13 @@ import "time"
 // Operations on agents.
 var (
 	// WhoAmI returns the calling agent, making one for a new session.
-	WhoAmI = Op[None, Identity]{Name: "whoami"}
+	WhoAmI = declare(Op[None, Identity]{Name: "whoami", Remote: true})
 	// ListAgents lists agents with their presence.
-	ListAgents = Op[ListAgentsRequest, AgentList]{Name: "agents.list"}
+	ListAgents = declare(Op[ListAgentsRequest, AgentList]{Name: "agents.list", Remote: true, Dashboard: true})
 	// Register names the calling session, or makes a further agent.
-	Register = Op[RegisterRequest, Agent]{Name: "agents.register", Mutation: true}
+	Register = declare(Op[RegisterRequest, Agent]{Name: "agents.register", Mutation: true, Remote: true})
 	// SetAttention changes mute, inbound policy or contact policy, and returns who it changed.
-	SetAttention = Op[AttentionRequest, AgentList]{Name: "agents.attention", Mutation: true}
+	SetAttention = declare(Op[AttentionRequest, AgentList]{Name: "agents.attention", Mutation: true, Remote: true, Dashboard: true})
 )
 
 // Reserved names.

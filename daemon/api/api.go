@@ -58,6 +58,23 @@ type Op[Req, Res any] struct {
 	// Mutation is true if it makes a change that must happen only once. Other
 	// operations write bookkeeping at most.
 	Mutation bool
+	// Every operation may be called on the store's own machine. Remote also opens it to
+	// token holders on other machines, and Dashboard to the person in a browser.
+	Remote, Dashboard bool
+}
+
+// declared has every operation by its name, without its types.
+var declared = map[string]Op[None, None]{}
+
+func declare[Req, Res any](op Op[Req, Res]) Op[Req, Res] {
+	declared[op.Name] = Op[None, None](op)
+	return op
+}
+
+// Find describes the operation that a request names. One that is unknown is open to nobody.
+func Find(name string) (op Op[None, None], known bool) {
+	op, known = declared[name]
+	return op, known
 }
 
 // None is the request or result of an operation that has none.

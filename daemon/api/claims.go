@@ -6,27 +6,27 @@ import "time"
 var (
 	// Acquire grants a claim whole or not at all. A conflict is a result, not an
 	// error. With [Await], it waits its turn.
-	Acquire = Op[AcquireRequest, Acquired]{Name: "claims.acquire", Mutation: true}
+	Acquire = declare(Op[AcquireRequest, Acquired]{Name: "claims.acquire", Mutation: true, Remote: true})
 	// Reserve grants a claim on each path, whoever else holds it. A later claim
 	// is contested, and blocks nobody until the earlier ends.
-	Reserve = Op[AcquireRequest, []Acquired]{Name: "claims.reserve", Mutation: true}
+	Reserve = declare(Op[AcquireRequest, []Acquired]{Name: "claims.reserve", Mutation: true, Remote: true})
 	// Release ends claims, and returns them.
-	Release = Op[ReleaseRequest, ClaimList]{Name: "claims.release", Mutation: true}
+	Release = declare(Op[ReleaseRequest, ClaimList]{Name: "claims.release", Mutation: true, Remote: true, Dashboard: true})
 	// Renew restarts the time of the caller's claims, and returns them.
-	Renew = Op[RenewRequest, ClaimList]{Name: "claims.renew", Mutation: true}
+	Renew = declare(Op[RenewRequest, ClaimList]{Name: "claims.renew", Mutation: true, Remote: true})
 	// UpdateWork changes a work lease's state or activity.
-	UpdateWork = Op[UpdateWorkRequest, ClaimList]{Name: "claims.update", Mutation: true}
+	UpdateWork = declare(Op[UpdateWorkRequest, ClaimList]{Name: "claims.update", Mutation: true, Remote: true})
 	// ListClaims lists claims with their conditions.
-	ListClaims = Op[ListClaimsRequest, ClaimList]{Name: "claims.list"}
+	ListClaims = declare(Op[ListClaimsRequest, ClaimList]{Name: "claims.list", Remote: true, Dashboard: true})
 	// CheckPaths says who else holds some paths. It is ready once nobody blocks them.
-	CheckPaths = Op[CheckRequest, Checked]{Name: "claims.check"}
+	CheckPaths = declare(Op[CheckRequest, Checked]{Name: "claims.check", Remote: true})
 
 	// RequestTransfer asks for another's work lease. Unanswered by its deadline, it is granted.
-	RequestTransfer = Op[TransferRequest, Transfer]{Name: "transfers.request", Mutation: true}
+	RequestTransfer = declare(Op[TransferRequest, Transfer]{Name: "transfers.request", Mutation: true, Remote: true})
 	// AnswerTransfer is the holder's answer.
-	AnswerTransfer = Op[TransferAnswer, Transfer]{Name: "transfers.answer", Mutation: true}
+	AnswerTransfer = declare(Op[TransferAnswer, Transfer]{Name: "transfers.answer", Mutation: true, Remote: true})
 	// ListTransfers lists requests, oldest first.
-	ListTransfers = Op[ListTransfersRequest, TransferList]{Name: "transfers.list"}
+	ListTransfers = declare(Op[ListTransfersRequest, TransferList]{Name: "transfers.list", Remote: true})
 )
 
 // Limits on claims.

@@ -5,11 +5,11 @@ import "time"
 // Operations on contacts. An approval works in both directions.
 var (
 	// RequestContact asks another agent for leave to write to it.
-	RequestContact = Op[ContactRequest, Contact]{Name: "contacts.request", Mutation: true}
+	RequestContact = declare(Op[ContactRequest, Contact]{Name: "contacts.request", Mutation: true, Remote: true})
 	// AnswerContact approves or denies a request, and settles the mail that waits for it.
-	AnswerContact = Op[ContactAnswer, Contact]{Name: "contacts.answer", Mutation: true}
+	AnswerContact = declare(Op[ContactAnswer, Contact]{Name: "contacts.answer", Mutation: true, Remote: true, Dashboard: true})
 	// ListContacts lists the caller's contacts or, for a caller who is no agent, the project's.
-	ListContacts = Op[ProjectRef, ContactList]{Name: "contacts.list"}
+	ListContacts = declare(Op[ProjectRef, ContactList]{Name: "contacts.list", Remote: true})
 )
 
 // A ContactPolicy says who may write to an agent. The person always may.

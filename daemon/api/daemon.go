@@ -3,20 +3,20 @@ package api
 // Operations on the store and the daemon.
 var (
 	// CheckStore proves that the store can be written.
-	CheckStore = Op[None, None]{Name: "store.check", Mutation: true}
+	CheckStore = declare(Op[None, None]{Name: "store.check", Mutation: true, Remote: true})
 	// Events is ready once the event log has entries after a given id.
-	Events = Op[EventsRequest, EventList]{Name: "events.list"}
+	Events = declare(Op[EventsRequest, EventList]{Name: "events.list", Remote: true})
 	// DaemonStatus describes the running daemon. Only a daemon answers it.
-	DaemonStatus = Op[None, Daemon]{Name: "daemon.status"}
+	DaemonStatus = declare(Op[None, Daemon]{Name: "daemon.status", Remote: true})
 	// Reload has the daemon read its settings again, and returns their warnings.
-	Reload = Op[None, []string]{Name: "daemon.reload"}
+	Reload = declare(Op[None, []string]{Name: "daemon.reload"})
 	// GetToken returns the bearer token that the daemon wants.
-	GetToken = Op[None, Token]{Name: "daemon.token"}
+	GetToken = declare(Op[None, Token]{Name: "daemon.token"})
 	// OpenDashboard turns the daemon's dashboard on until the daemon stops,
 	// and returns a link that signs one browser in.
-	OpenDashboard = Op[None, string]{Name: "daemon.dashboard"}
+	OpenDashboard = declare(Op[None, string]{Name: "daemon.dashboard"})
 	// CloseDashboard undoes that, and leaves it to the settings again.
-	CloseDashboard = Op[None, None]{Name: "daemon.dashboard.close"}
+	CloseDashboard = declare(Op[None, None]{Name: "daemon.dashboard.close"})
 )
 
 // A StoreCheck is one kind of fault that the store was examined for.

@@ -6,15 +6,15 @@ package api
 var (
 	// GuardEdit judges an edit that is about to happen. Unless it denies it, it
 	// records who is editing what.
-	GuardEdit = Op[GuardRequest, Verdict]{Name: "guard.edit"}
+	GuardEdit = declare(Op[GuardRequest, Verdict]{Name: "guard.edit", Remote: true})
 	// GuardCommit judges the files of a commit. It records no edit.
-	GuardCommit = Op[GuardRequest, Verdict]{Name: "guard.commit"}
-	// GuardSweep finds the live agents' edits that a git command would sweep up or discard.
-	GuardSweep = Op[SweepRequest, Verdict]{Name: "guard.sweep"}
+	GuardCommit = declare(Op[GuardRequest, Verdict]{Name: "guard.commit", Remote: true})
+	// GuardGit finds the live agents' edits that a git command would sweep up or discard.
+	GuardGit = declare(Op[GitRequest, Verdict]{Name: "guard.sweep", Remote: true})
 	// ConfirmTraces takes git's word on the traces of a [Verdict].
-	ConfirmTraces = Op[Confirmation, None]{Name: "guard.confirm"}
+	ConfirmTraces = declare(Op[Confirmation, None]{Name: "guard.confirm", Remote: true})
 	// DeferWarning keeps a warning for the next hook that can speak.
-	DeferWarning = Op[Warning, None]{Name: "guard.defer"}
+	DeferWarning = declare(Op[Warning, None]{Name: "guard.defer", Remote: true})
 )
 
 // A Target is a file that the caller is about to change.
@@ -34,8 +34,8 @@ type GuardRequest struct {
 	Provisional bool `json:"provisional,omitzero"`
 }
 
-// SweepRequest describes a git command that acts on work that it does not name as its own.
-type SweepRequest struct {
+// GitRequest describes a git command that acts on work that it does not name as its own.
+type GitRequest struct {
 	Checkout string `json:"checkout"`
 	// Scope limits it to some paths. If empty, it acts on the whole checkout.
 	Scope []Path `json:"scope,omitzero"`
@@ -88,7 +88,7 @@ type Trace struct {
 type Confirmation struct {
 	Uncommitted []int64 `json:"uncommitted,omitzero"`
 	Clean       []int64 `json:"clean,omitzero"`
-	// Key is the [SweepRequest]'s, if the traces came from one.
+	// Key is the [GitRequest]'s, if the traces came from one.
 	Key string `json:"key,omitzero"`
 }
 

@@ -3,11 +3,11 @@ package api
 // Operations for hooks and status lines.
 var (
 	// Attend records a moment in a session and returns what to tell its model.
-	Attend = Op[AttendRequest, Notice]{Name: "hook.attend"}
+	Attend = declare(Op[AttendRequest, Notice]{Name: "hook.attend", Remote: true})
 	// Glance returns the figures of a status line. It never makes an agent.
-	Glance = Op[GlanceRequest, Status]{Name: "hook.glance"}
+	Glance = declare(Op[GlanceRequest, Status]{Name: "hook.glance", Remote: true})
 	// CountWaiting sums up the caller's unfetched mail, and records nothing.
-	CountWaiting = Op[None, Waiting]{Name: "hook.count"}
+	CountWaiting = declare(Op[None, Waiting]{Name: "hook.count", Remote: true})
 )
 
 // A Moment is a point in a session's life at which a hook runs.

@@ -2,40 +2,36 @@ package api
 
 import (
 	"context"
-	"strings"
 	"time"
 )
 
 // Operations on linked machines.
 var (
 	// ListMachines lists the other machines, as this one last heard of them.
-	ListMachines = Op[None, MachineList]{Name: "machines.list"}
+	ListMachines = declare(Op[None, MachineList]{Name: "machines.list", Remote: true})
 	// GetLink describes the connection to the server. Only a daemon answers it.
-	GetLink = Op[None, LinkStatus]{Name: "machines.link"}
+	GetLink = declare(Op[None, LinkStatus]{Name: "machines.link", Remote: true})
 )
 
 // Operations of the link itself. They answer with the reason for each record that they skip.
 var (
 	// DescribeMachine returns what this machine tells the others.
-	DescribeMachine = Op[DescribeRequest, Description]{Name: "link.describe"}
+	DescribeMachine = declare(Op[DescribeRequest, Description]{Name: "link.describe"})
 	// HearMachine records a sign of life from another machine, or that it has left.
-	HearMachine = Op[Heard, []string]{Name: "link.hear"}
+	HearMachine = declare(Op[Heard, []string]{Name: "link.hear"})
 	// HearLeases brings the store in line with every lease that the server has.
-	HearLeases = Op[[]Lease, []string]{Name: "link.leases"}
+	HearLeases = declare(Op[[]Lease, []string]{Name: "link.leases"})
 	// Outgoing is ready once something waits to go to another machine. It returns the oldest.
-	Outgoing = Op[OutgoingRequest, Outbound]{Name: "link.outgoing"}
+	Outgoing = declare(Op[OutgoingRequest, Outbound]{Name: "link.outgoing"})
 	// Dispatch takes out of the queue what the server has, or will never take.
-	Dispatch = Op[Dispatched, None]{Name: "link.dispatch"}
+	Dispatch = declare(Op[Dispatched, None]{Name: "link.dispatch"})
 	// Requeue queues again the mail that a machine, or with "" any, has not confirmed.
-	Requeue = Op[string, None]{Name: "link.requeue", Mutation: true}
+	Requeue = declare(Op[string, None]{Name: "link.requeue", Mutation: true})
 	// Receive stores a parcel from another machine. What it has already does no harm.
-	Receive = Op[Parcel, []string]{Name: "link.receive", Mutation: true}
+	Receive = declare(Op[Parcel, []string]{Name: "link.receive", Mutation: true})
 	// Unlink forgets the other machines, and tells the senders of mail that will now never go.
-	Unlink = Op[None, None]{Name: "link.end", Mutation: true}
+	Unlink = declare(Op[None, None]{Name: "link.end", Mutation: true})
 )
-
-// IsLinkOperation reports whether an operation is one of the link's own.
-func IsLinkOperation(name string) bool { return strings.HasPrefix(name, "link.") }
 
 // A machine reports every ReportEvery. After SilentAfter without that, its agents are unverifiable.
 const (

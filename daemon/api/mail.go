@@ -7,26 +7,26 @@ import (
 // Operations on mail.
 var (
 	// Send stores a message for all of its recipients, or for none.
-	Send = Op[SendRequest, Sent]{Name: "mail.send", Mutation: true}
+	Send = declare(Op[SendRequest, Sent]{Name: "mail.send", Mutation: true, Remote: true, Dashboard: true})
 	// Fetch returns mail and records that its recipient has been given it.
 	// With [Await], it waits for some.
-	Fetch = Op[InboxRequest, Inbox]{Name: "mail.fetch", Mutation: true}
+	Fetch = declare(Op[InboxRequest, Inbox]{Name: "mail.fetch", Mutation: true, Remote: true})
 	// Peek returns what Fetch would, and records nothing.
-	Peek = Op[InboxRequest, Inbox]{Name: "mail.peek"}
+	Peek = declare(Op[InboxRequest, Inbox]{Name: "mail.peek", Remote: true})
 	// MarkRead marks mail read, and acknowledges it if asked.
-	MarkRead = Op[MarkRequest, Marked]{Name: "mail.mark", Mutation: true}
+	MarkRead = declare(Op[MarkRequest, Marked]{Name: "mail.mark", Mutation: true, Remote: true, Dashboard: true})
 	// Receipts says what became of messages.
-	Receipts = Op[ReceiptsRequest, ReceiptList]{Name: "mail.receipts"}
+	Receipts = declare(Op[ReceiptsRequest, ReceiptList]{Name: "mail.receipts", Remote: true})
 	// Search finds messages by their text, newest first.
-	Search = Op[SearchRequest, MessageList]{Name: "mail.search"}
+	Search = declare(Op[SearchRequest, MessageList]{Name: "mail.search", Remote: true, Dashboard: true})
 	// GetThread returns a conversation, oldest first.
-	GetThread = Op[ThreadRequest, Thread]{Name: "thread.get"}
+	GetThread = declare(Op[ThreadRequest, Thread]{Name: "thread.get", Remote: true})
 	// ResolveThread closes a conversation until new mail reopens it.
-	ResolveThread = Op[ThreadRequest, Thread]{Name: "thread.resolve", Mutation: true}
+	ResolveThread = declare(Op[ThreadRequest, Thread]{Name: "thread.resolve", Mutation: true, Remote: true, Dashboard: true})
 	// Arrivals is ready once the caller has unfetched mail, or a given reply.
-	Arrivals = Op[ArrivalsRequest, Arrived]{Name: "mail.arrivals"}
+	Arrivals = declare(Op[ArrivalsRequest, Arrived]{Name: "mail.arrivals", Remote: true})
 	// GetAttachment returns an attachment's content.
-	GetAttachment = Op[AttachmentRequest, File]{Name: "mail.attachment"}
+	GetAttachment = declare(Op[AttachmentRequest, File]{Name: "mail.attachment", Remote: true, Dashboard: true})
 )
 
 // Limits on one message.

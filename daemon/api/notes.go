@@ -5,9 +5,9 @@ import "time"
 // Operations for plugins, which keep what they must remember in the store.
 var (
 	// GetNotes returns those of some notes that exist.
-	GetNotes = Op[GetNotesRequest, map[string]string]{Name: "notes.get"}
+	GetNotes = declare(Op[GetNotesRequest, map[string]string]{Name: "notes.get"})
 	// PutNotes writes notes, all or none, and to disk.
-	PutNotes = Op[PutNotesRequest, None]{Name: "notes.put", Mutation: true}
+	PutNotes = declare(Op[PutNotesRequest, None]{Name: "notes.put", Mutation: true})
 )
 
 // ArchiveNote starts the key of a note whose value starts with the id of the last event that an archive holds.

@@ -4,11 +4,11 @@ package api
 var (
 	// GetOverview returns the one summary that the dashboards, Slack and top all
 	// show. Its cost does not grow with the history.
-	GetOverview = Op[OverviewRequest, Overview]{Name: "watch.overview"}
+	GetOverview = declare(Op[OverviewRequest, Overview]{Name: "watch.overview", Remote: true, Dashboard: true})
 	// ListMessages returns messages by id, or else the newest first.
-	ListMessages = Op[ListMessagesRequest, MessageList]{Name: "mail.list"}
+	ListMessages = declare(Op[ListMessagesRequest, MessageList]{Name: "mail.list", Remote: true, Dashboard: true})
 	// ListThreads lists conversations, the most recently written to first.
-	ListThreads = Op[ListThreadsRequest, ThreadList]{Name: "thread.list"}
+	ListThreads = declare(Op[ListThreadsRequest, ThreadList]{Name: "thread.list", Remote: true, Dashboard: true})
 )
 
 // OverviewRequest narrows the summary to one project or product. The zero value means all.

@@ -5,13 +5,13 @@ import "encoding/json"
 // Operations on products, which group projects, and on their events.
 var (
 	// EnsureProduct makes a product if it is new, and changes its name and projects as asked.
-	EnsureProduct = Op[ProductRequest, Product]{Name: "products.ensure", Mutation: true}
+	EnsureProduct = declare(Op[ProductRequest, Product]{Name: "products.ensure", Mutation: true, Remote: true})
 	// ListProducts lists every product, or the one that is named.
-	ListProducts = Op[string, []Product]{Name: "products.list"}
+	ListProducts = declare(Op[string, []Product]{Name: "products.list", Remote: true})
 	// Subscribe changes which of a product's events the caller is sent.
-	Subscribe = Op[SubscribeRequest, Subscription]{Name: "products.subscribe", Mutation: true}
+	Subscribe = declare(Op[SubscribeRequest, Subscription]{Name: "products.subscribe", Mutation: true, Remote: true})
 	// Emit sends an event, as mail, to its subscribers.
-	Emit = Op[EmitRequest, Emitted]{Name: "products.emit", Mutation: true}
+	Emit = declare(Op[EmitRequest, Emitted]{Name: "products.emit", Mutation: true, Remote: true})
 )
 
 // EveryEvent stands, in a subscription, for all of a product's events.

@@ -3,11 +3,11 @@ package api
 // Operations on projects.
 var (
 	// FindProject resolves a project's name, so that a caller can resolve paths in it.
-	FindProject = Op[ProjectRef, Project]{Name: "projects.find"}
+	FindProject = declare(Op[ProjectRef, Project]{Name: "projects.find", Remote: true})
 	// EnsureProject stores a project if it is new, whether or not it has a directory.
-	EnsureProject = Op[EnsureProjectRequest, ProjectInfo]{Name: "projects.ensure", Mutation: true}
+	EnsureProject = declare(Op[EnsureProjectRequest, ProjectInfo]{Name: "projects.ensure", Mutation: true, Remote: true})
 	// ListProjects lists every project, by label.
-	ListProjects = Op[None, []ProjectInfo]{Name: "projects.list"}
+	ListProjects = declare(Op[None, []ProjectInfo]{Name: "projects.list", Remote: true})
 )
 
 // A Project is a repository with its worktrees, or a plain directory.

@@ -3,10 +3,10 @@ package api
 // Operations that move history in and out whole, for imports, the archive and exports.
 var (
 	// Export returns messages with every recipient's copy, blind and held ones too. It is not for agents.
-	Export = Op[ExportRequest, MessageRecords]{Name: "records.export"}
+	Export = declare(Op[ExportRequest, MessageRecords]{Name: "records.export", Remote: true})
 	// Import stores what is new among some records, and adds to the marks of
 	// messages that it has already. Nobody is woken, and nothing is echoed.
-	Import = Op[Records, Imported]{Name: "records.import", Mutation: true}
+	Import = declare(Op[Records, Imported]{Name: "records.import", Mutation: true, Remote: true})
 )
 
 // ExportRequest selects messages by id, or else the oldest after a given one.

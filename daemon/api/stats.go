@@ -3,7 +3,7 @@ package api
 import "time"
 
 // GetStats works out how well the agents coordinate. Its cost grows with the period.
-var GetStats = Op[StatsRequest, Stats]{Name: "watch.stats"}
+var GetStats = declare(Op[StatsRequest, Stats]{Name: "watch.stats", Remote: true, Dashboard: true})
 
 // StatsRequest selects a project or product, or with none all.
 type StatsRequest struct {

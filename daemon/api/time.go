@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 )
 
@@ -38,4 +40,18 @@ func Pause(ctx context.Context, d time.Duration) {
 	case <-ctx.Done():
 	case <-time.After(d):
 	}
+}
+
+// ParseTime reads ISO 8601 as people and models write it. With no zone it is UTC.
+func ParseTime(text string) (Time, error) {
+	if len(text) > len(time.DateOnly) {
+		// In a URI, the plus of a zone may have become a space.
+		text = text[:len(time.DateOnly)] + "T" + strings.ReplaceAll(text[len(time.DateOnly)+1:], " ", "+")
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return At(t), nil
+		}
+	}
+	return 0, errors.New("must be a time such as 2030-01-31T12:00:00Z")
 }

@@ -4,15 +4,15 @@ package api
 var (
 	// TakeWakes returns the sessions that should be woken now, and records that
 	// they were. A wake that is not answered lapses, and is handed out again.
-	TakeWakes = Op[None, WakeList]{Name: "wake.take"}
+	TakeWakes = declare(Op[None, WakeList]{Name: "wake.take"})
 	// WakeFailed records that a wake could not be sent, so that senders are no
 	// longer told of one until the session's next prompt.
-	WakeFailed = Op[Wake, None]{Name: "wake.failed"}
+	WakeFailed = declare(Op[Wake, None]{Name: "wake.failed"})
 	// TakePushes is ready once the calling session has mail to push down its
 	// channel. It records a push, which is no proof that the mail was seen.
-	TakePushes = Op[PushRequest, Pushes]{Name: "wake.push"}
+	TakePushes = declare(Op[PushRequest, Pushes]{Name: "wake.push", Remote: true})
 	// ReportJobs replaces the counts of unprocessed weft jobs.
-	ReportJobs = Op[JobCounts, None]{Name: "jobs.report"}
+	ReportJobs = declare(Op[JobCounts, None]{Name: "jobs.report"})
 )
 
 // A Wake is one idle session to wake.

@@ -41,6 +41,8 @@ type Client struct {
 	Patience time.Duration
 	// Lenient carries on with the defaults for settings that cannot be read.
 	Lenient bool
+	// Delegate, if set, starts a process that will migrate a store of an older format.
+	Delegate func()
 	// Warn, if set, is told of misspelt settings.
 	Warn func(string)
 
@@ -61,7 +63,8 @@ func (c *Client) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 	result, err := c.Daemon().Do(ctx, req)
 	outgrown := api.Is(err, api.VersionSkew) || api.Is(err, api.StoreTooNew)
 	direct := outgrown || errors.Is(err, ErrNoDaemon)
-	if c.direct.Store(direct); !direct {
+	c.direct.Store(direct)
+	if !direct {
 		return result, err
 	}
 	taken := req.ID != "" && errors.Is(err, errUnanswered)
@@ -103,7 +106,7 @@ func (c *Client) local() (*engine.Engine, error) {
 	case c.engine != nil:
 		c.engine.Configure(loaded.Settings)
 	default:
-		c.engine = engine.New(engine.Options{Database: c.Paths.Database, Settings: loaded.Settings, Profile: c.Profile})
+		c.engine = engine.New(engine.Options{Database: c.Paths.Database, Settings: loaded.Settings, Profile: c.Profile, Delegate: c.Delegate})
 	}
 	c.settings = file
 	return c.engine, nil

@@ -138,7 +138,8 @@ func (r remote) exchange(ctx context.Context, req api.Request) (json.RawMessage,
 
 func (r remote) failedToAsk(err error) error {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return api.Errorf(api.BadConfig, "the certificate of %s is not trusted (%v); correct %s, or add its authority to this machine's", r.url, untrusted.Err, configs.URLVariable)
+		return api.Errorf(api.BadConfig, "the certificate of %s is not trusted (%v); correct %s, or add its authority to this machine's", r.url,
+			untrusted.Err, configs.URLVariable)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return api.Errorf(api.BadConfig, "%s does not speak TLS; start %s with http://, or put a proxy that does before the daemon", r.url, configs.URLVariable)
@@ -181,9 +182,11 @@ func (r remote) interpret(status int, answer []byte) (json.RawMessage, error) {
 	case status == http.StatusRequestEntityTooLarge:
 		return nil, api.Errorf(api.LimitExceeded, "a proxy at %s refuses a request this large; send less, or raise its limit", r.url)
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
-		return nil, api.Errorf(api.BadConfig, "%s redirects, and the token is sent nowhere else; set %s to the daemon's own address", r.url, configs.URLVariable)
+		return nil, api.Errorf(api.BadConfig,
+			"%s redirects, and the token is sent nowhere else; set %s to the daemon's own address", r.url, configs.URLVariable)
 	}
-	return nil, api.Errorf(api.BadConfig, "%s does not answer as an agent-mail daemon does (status %d); correct %s, or upgrade agent-mail there", r.url, status, configs.URLVariable)
+	return nil, api.Errorf(api.BadConfig,
+		"%s does not answer as an agent-mail daemon does (status %d); correct %s, or upgrade agent-mail there", r.url, status, configs.URLVariable)
 }
 
 func (r remote) unreachable(cause error, inDoubt bool) error {

@@ -146,7 +146,8 @@ func (s *Store) Examine(ctx context.Context) ([]api.StoreCheck, error) {
 	}
 	if backups, _, _ := s.Backups(""); len(backups) > 0 && backups[0].Messages > ever {
 		checks = append(checks, api.StoreCheck{Name: "history", Problems: []string{fmt.Sprintf(
-			"the backup %s has more mail than this store has ever held, so its file was deleted or emptied; if you meant that, take a new backup", backups[0].File)}})
+			"the backup %s has more mail than this store has ever held, so its file was deleted or emptied; if you meant that, take a new backup",
+			backups[0].File)}})
 	}
 	return checks, nil
 }
@@ -175,7 +176,8 @@ func (s *Store) Prune(ctx context.Context, before time.Time, dry bool, progress 
 			return total, err
 		}
 		total.Deleted, total.Kept = total.Deleted+step.Deleted, total.Kept+step.Kept
-		if progress(total); step.Next == 0 {
+		progress(total)
+		if step.Next == 0 {
 			break
 		}
 		time.Sleep(yield)

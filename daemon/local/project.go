@@ -153,7 +153,8 @@ func linesWithin(path string, most int64) (all []string) {
 	data, _ := io.ReadAll(io.LimitReader(f, most))
 	data, _ = plaintext.Decode(data) // git's files hold paths, which may be any bytes
 	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			all = append(all, line)
 		}
 	}

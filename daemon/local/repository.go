@@ -137,7 +137,8 @@ func NormalRemote(remote string) string {
 	host = strings.ToLower(host[strings.LastIndex(host, "@")+1:])
 	host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "ssh.")
 	where = strings.TrimSuffix(strings.ToLower(path.Clean("/"+where)), ".git")
-	if where = strings.Trim(where, "/"); host == "" || where == "" {
+	where = strings.Trim(where, "/")
+	if host == "" || where == "" {
 		return ""
 	}
 	return host + "/" + where

@@ -12,33 +12,33 @@ import (
 	"agentmail/daemon/api"
 )
 
-// An access says who may use a route. The token opens all but the last.
-type access int
+// An Access says who may use a route. The token opens all but the last.
+type Access int
 
 const (
-	// anyoneLocal needs no token on this machine.
-	anyoneLocal access = iota
-	// localSenders is the same, unless http_auth is always.
-	localSenders
-	// visitors get the dashboard's own files, which hold no data, and may try to sign in.
-	visitors
-	tokenHolders
-	// watchers hold the token or are signed in.
-	watchers
-	// signedIn is a browser that speaks for the person.
-	signedIn
+	// AnyoneLocal needs no token on this machine.
+	AnyoneLocal Access = iota
+	// LocalSenders is the same, unless http_auth is always.
+	LocalSenders
+	// Visitors get the dashboard's own files, which hold no data, and may try to sign in.
+	Visitors
+	TokenHolders
+	// Watchers hold the token or are signed in.
+	Watchers
+	// SignedIn is a browser that speaks for the person.
+	SignedIn
 )
 
 // credentials are what a request has shown.
 type credentials struct {
 	// local is true if it comes straight from this machine.
 	local bool
-	// token is true if it showed the token, and trusted also if it had no need to.
-	token, trusted bool
+	// Token is true if it showed the token, and Trusted also if it had no need to.
+	Token, Trusted bool
 }
 
 // admit applies the access rules.
-func (s *Server) admit(needed access, r *http.Request) (who credentials, err error) {
+func (s *Server) admit(needed Access, r *http.Request) (who credentials, err error) {
 	if err := s.checkSite(r); err != nil {
 		return who, err
 	}
@@ -48,22 +48,22 @@ func (s *Server) admit(needed access, r *http.Request) (who credentials, err err
 		return who, api.Errorf(api.StoreUnavailable, "the daemon cannot read its token; 'agent-mail logs' says why")
 	}
 	mode, shown := s.settings.Load().HTTPAuth, bearer(r)
-	who.local, who.token = isLocal(r), hmac.Equal([]byte(shown), []byte(token.Token))
-	who.trusted = who.token || (who.local && mode == "local")
+	who.local, who.Token = isLocal(r), hmac.Equal([]byte(shown), []byte(token.Token))
+	who.Trusted = who.Token || (who.local && mode == "local")
 	// Someone who shows a wrong token is told so, and not quietly taken for a stranger.
-	tolerated := who.trusted || (who.local && mode != "always" && shown == "")
+	tolerated := who.Trusted || (who.local && mode != "always" && shown == "")
 
-	allowed := who.trusted
+	allowed := who.Trusted
 	switch needed {
-	case anyoneLocal:
-		allowed = who.trusted || who.local
-	case localSenders:
+	case AnyoneLocal:
+		allowed = who.Trusted || who.local
+	case LocalSenders:
 		allowed = tolerated
-	case visitors:
+	case Visitors:
 		allowed = tolerated || s.dashboardOn()
-	case watchers:
-		allowed = who.trusted || (s.dashboardOn() && validKey(token.Token, shown, s.now()))
-	case signedIn:
+	case Watchers:
+		allowed = who.Trusted || (s.dashboardOn() && validKey(token.Token, shown, s.now()))
+	case SignedIn:
 		if !validKey(token.Token, shown, s.now()) {
 			return who, api.Errorf(api.Unauthorized, "this browser is not signed in; run 'agent-mail dashboard --open'")
 		}

@@ -1,4 +1,4 @@
-package web
+package web_test
 
 import (
 	"net/http"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"agentmail/configs"
+	"agentmail/daemon/api"
+	"agentmail/daemon/web"
 )
 
 // A sample is a good request for one route, and its statuses with less than the right credentials.
@@ -49,21 +51,21 @@ func TestEveryRouteAgainstEveryIntruder(t *testing.T) {
 	}
 	usual, strict, lax, off := own("token", true), own("always", true), own("local", true), own("token", false)
 	for _, s := range []*site{strict, lax, off} {
-		s.settings.Load().HTTPHost = "0.0.0.0" // as far as the rules go; the test listens on loopback alone
+		s.Settings().HTTPHost = "0.0.0.0" // as far as the rules go; the test listens on loopback alone
 	}
 	key := usual.signIn()
-	for _, rt := range usual.routes() {
-		x, ok := samples("mine")[rt.pattern]
+	for _, rt := range usual.AllRoutes() {
+		x, ok := samples("mine")[rt.Pattern]
 		if !ok {
-			t.Errorf("%s has no sample", rt.pattern)
+			t.Errorf("%s has no sample", rt.Pattern)
 			continue
 		}
 		right, withoutNeed := showing("mine"), 200
-		switch rt.access {
-		case signedIn:
+		switch rt.Access {
+		case web.SignedIn:
 			right, withoutNeed = showing(key), 401
 			usual.want(401, x.call, x.body, []twist{showing("mine")})
-		case tokenHolders:
+		case web.TokenHolders:
 			usual.want(401, x.call, x.body, []twist{showing(key)})
 		}
 		usual.want(200, x.call, x.body, []twist{right, header("Origin", "http://127.0.0.1:8377")})
@@ -83,10 +85,10 @@ func TestEveryRouteAgainstEveryIntruder(t *testing.T) {
 			usual.want(403, x.call, x.body, []twist{right, foreign})
 		}
 
-		usual.want(413, x.call, x.body, []twist{right, func(r *http.Request) { r.ContentLength = rt.limit + 1 }})
+		usual.want(413, x.call, x.body, []twist{right, func(r *http.Request) { r.ContentLength = rt.Limit + 1 }})
 		// With no length given, the limit is met by reading.
-		if x.body != "" && rt.limit <= mailBody {
-			usual.want(413, x.call, `{"x":"`+strings.Repeat("x", int(rt.limit))+`"}`, []twist{right, func(r *http.Request) { r.ContentLength = -1 }})
+		if x.body != "" && rt.Limit <= web.MailBody {
+			usual.want(413, x.call, `{"x":"`+strings.Repeat("x", int(rt.Limit))+`"}`, []twist{right, func(r *http.Request) { r.ContentLength = -1 }})
 		}
 	}
 	usual.want(401, "GET /registry", "", nil, "agent-mail token", "http_auth local")
@@ -115,17 +117,17 @@ func TestSigningIn(t *testing.T) {
 	s.want(200, signIn, once, nil, `"key"`)
 	s.want(401, signIn, once, nil)
 	s.want(401, signIn, `{"secret":""}`, nil)
-	s.clock = s.clock.Add(codeLife)
+	s.clock = s.clock.Add(web.CodeLife)
 	s.want(401, signIn, late, nil)
 
 	key := s.signIn()
 	s.want(200, overview, "{}", []twist{showing(key)})
 	s.want(401, overview, "{}", []twist{showing("9" + key)})
-	s.clock = s.clock.Add(keyLife)
+	s.clock = s.clock.Add(web.KeyLife)
 	s.want(401, overview, "{}", []twist{showing(key)})
 
 	key = s.signIn()
-	check(t, RotateToken(s.Paths))
+	check(t, web.RotateToken(s.Paths))
 	s.want(401, overview, "{}", []twist{showing(key)})
 	s.want(401, "GET /registry", "", []twist{showing(s.token)})
 }
@@ -141,9 +143,22 @@ func TestTheDashboardActsAsThePersonUnlessReadOnly(t *testing.T) {
 	}
 	s.want(403, "POST /notify", `{"project":"app","message":"hi","from":"overseer"}`, []twist{showing(s.token)})
 
-	s.settings.Load().DashboardReadOnly = true
-	for _, op := range dashboardWrites() {
+	s.Settings().DashboardReadOnly = true
+	for _, op := range []string{api.Send.Name, api.MarkRead.Name, api.ResolveThread.Name, api.Release.Name, api.SetAttention.Name, api.AnswerContact.Name} {
 		s.want(403, "POST /api/dashboard/"+op, "{}", browser, "read-only")
 	}
 	s.want(200, "POST /api/dashboard/about", "{}", browser, `"read_only":true`)
+}
+
+func TestAnOperationIsClosedToOtherMachinesUnlessItSaysOtherwise(t *testing.T) {
+	s := newSite(t, func(*configs.Settings) {})
+	call := func(status int, op string, parts ...string) {
+		t.Helper()
+		s.want(status, "POST /api/v1/call", `{"revision":1,"op":"`+op+`","args":{}}`, []twist{showing(s.token)}, parts...)
+	}
+	call(http.StatusOK, api.ListProjects.Name)
+	for _, op := range []string{api.CloseDashboard.Name, api.PutNotes.Name, api.Receive.Name} {
+		call(http.StatusForbidden, op, "LOCAL_ONLY")
+	}
+	call(http.StatusBadRequest, "not.yet.invented", "same version")
 }

@@ -1,4 +1,4 @@
-package web
+package web_test
 
 import (
 	"bufio"
@@ -9,6 +9,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/web"
 )
 
 func TestNotifyAndItsReaders(t *testing.T) {
@@ -20,7 +21,8 @@ func TestNotifyAndItsReaders(t *testing.T) {
 		t.Errorf("a stranger was told of the recipients: %s", answer)
 	}
 	s.want(200, "POST /notify", first, nil, `{"status":"duplicate","id":"1","reason":"attempt-key"}`)
-	s.want(200, "POST /notify", `{"project":"app","message":"other","from":"ci","idempotencyKey":"k"}`, nil, `"reason":"idempotency-key"`)
+	s.want(200, "POST /notify", `{"project":"app","message":"built","from":"ci","idempotencyKey":"k"}`, nil, `"reason":"idempotency-key"`)
+	s.want(400, "POST /notify", `{"project":"app","message":"other","from":"ci","idempotencyKey":"k"}`, nil, "another text")
 	s.want(200, "POST /notify", `{"project":"app","message":"again","replyTo":"1","to":"raj","importance":"urgent"}`, user, `"id":"2"`, `"name":"raj"`)
 
 	s.want(200, "GET /inbox?project=app", "", user, `"id":"1"`, `"from":"ci","project":"/src/app","message":"built","threadId":"build","delivery":"mail","idempotencyKey":"k","expiresAt":`,
@@ -116,7 +118,7 @@ func TestTheStreamResumesAndEndsWithItsToken(t *testing.T) {
 	expect(s.follow("3"), "retry", "id: 4|", "id: 5|")
 	expect(s.follow("99"), "retry", "event: reset|id: 0|", "id: 1|")
 
-	check(t, RotateToken(s.Paths))
+	check(t, web.RotateToken(s.Paths))
 	s.want(200, "POST /notify", `{"project":"app","message":"two"}`, nil)
 	expect(live, "")
 }

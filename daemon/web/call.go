@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"agentmail/daemon/api"
@@ -15,7 +14,7 @@ import (
 
 // This file holds the routes that carry other protocols.
 
-func (s *Server) serveTools(w http.ResponseWriter, r *request) error {
+func (s *Server) serveTools(w http.ResponseWriter, r *Request) error {
 	body, err := r.body()
 	if err != nil {
 		return err
@@ -29,9 +28,11 @@ func (s *Server) serveTools(w http.ResponseWriter, r *request) error {
 // longestWait leaves a waiter time for its answer.
 const longestWait = 30 * time.Second
 
+var errSkew = api.Errorf(api.VersionSkew, "the daemon does not understand this request; run the same version of agent-mail on both machines")
+
 // postCall is the socket's protocol, for our own commands on another machine.
 // They count as being from afar even on loopback, which may be a tunnel's end.
-func (s *Server) postCall(w http.ResponseWriter, r *request) error {
+func (s *Server) postCall(w http.ResponseWriter, r *Request) error {
 	req, err := api.ReadRequest(plaintext.NewReader(r.Body))
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge(over.Limit)
@@ -43,13 +44,12 @@ func (s *Server) postCall(w http.ResponseWriter, r *request) error {
 		return api.Errorf(api.InvalidArgument, "the request was cut short (%v); send it again", err)
 	}
 	if err != nil {
-		return api.Errorf(api.VersionSkew, "the daemon does not understand this request; run the same version of agent-mail on both machines")
+		return errSkew
 	}
-	daemonsOwn := []string{
-		api.Reload.Name, api.GetToken.Name, api.OpenDashboard.Name, api.TakeWakes.Name, api.WakeFailed.Name, api.ReportJobs.Name, api.GetNotes.Name, api.PutNotes.Name,
-	}
-	switch {
-	case slices.Contains(daemonsOwn, req.Op) || api.IsLinkOperation(req.Op):
+	switch op, known := api.Find(req.Op); {
+	case !known:
+		return errSkew
+	case !op.Remote:
 		return api.Errorf(api.LocalOnly, "that can be done only on the daemon's own machine; run it there")
 	case req.Caller.Via == api.ViaDashboard || req.Caller.Via == api.ViaSlack:
 		return api.Errorf(api.Forbidden, "a remote call cannot pass for the dashboard or Slack; send from a terminal to speak as %s", api.Overseer)
@@ -64,5 +64,5 @@ func (s *Server) postCall(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, api.Response{Result: result})
+	return WriteJSON(w, http.StatusOK, api.Response{Result: result})
 }

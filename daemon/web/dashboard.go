@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
-	"slices"
 
 	"agentmail/daemon/api"
 )
@@ -22,14 +21,14 @@ var errDashboardOff error = &api.Error{
 	Code: api.NotFound, Message: "the dashboard is off; run 'agent-mail dashboard --open', or 'agent-mail config set dashboard true'",
 }
 
-func (s *Server) getPage(w http.ResponseWriter, _ *request) error {
-	if !s.dashboardOn() {
+func getPage(w http.ResponseWriter, r *Request) error {
+	if !r.DashboardOn {
 		return writeAsset(w, http.StatusNotFound, "off.html")
 	}
 	return writeAsset(w, http.StatusOK, "index.html")
 }
 
-func (s *Server) getAsset(w http.ResponseWriter, r *request) error {
+func (s *Server) getAsset(w http.ResponseWriter, r *Request) error {
 	return writeAsset(w, http.StatusOK, r.PathValue("name"))
 }
 
@@ -47,30 +46,18 @@ func writeAsset(w http.ResponseWriter, status int, name string) error {
 	return nil
 }
 
-// The operations that the dashboard may call, as the person.
-func dashboardReads() []string {
-	return []string{
-		api.GetOverview.Name, api.ListThreads.Name, api.ListMessages.Name, api.Search.Name, api.GetAttachment.Name, api.ListAgents.Name, api.ListClaims.Name,
-		api.GetStats.Name,
-	}
-}
-
-func dashboardWrites() []string {
-	return []string{api.Send.Name, api.MarkRead.Name, api.ResolveThread.Name, api.Release.Name, api.SetAttention.Name, api.AnswerContact.Name}
-}
-
-func (s *Server) postOperation(w http.ResponseWriter, r *request) error {
+func (s *Server) postOperation(w http.ResponseWriter, r *Request) error {
 	args, err := r.body()
 	if err != nil {
 		return err
 	}
 	readOnly := s.settings.Load().DashboardReadOnly
 	req := api.Request{Revision: api.Revision, Op: r.PathValue("op"), Caller: api.Caller{Via: api.ViaDashboard}, Args: args}
-	switch writes := slices.Contains(dashboardWrites(), req.Op); {
+	switch op, _ := api.Find(req.Op); {
 	case !s.dashboardOn():
 		return errDashboardOff
 	case req.Op == "about":
-		return writeJSON(w, http.StatusOK, struct {
+		return WriteJSON(w, http.StatusOK, struct {
 			Version  string `json:"version"`
 			ReadOnly bool   `json:"read_only"`
 		}{s.Version, readOnly})
@@ -80,19 +67,19 @@ func (s *Server) postOperation(w http.ResponseWriter, r *request) error {
 		if err != nil {
 			return err
 		}
-		return writeJSON(w, http.StatusOK, thread)
-	case writes && readOnly:
-		return api.Errorf(api.Forbidden, "the dashboard is read-only; run 'agent-mail config set dashboard_read_only false' to act from it")
-	case writes:
-		req.ID = rand.Text()
-	case !slices.Contains(dashboardReads(), req.Op):
+		return WriteJSON(w, http.StatusOK, thread)
+	case !op.Dashboard:
 		return api.Errorf(api.NotFound, "not found")
+	case op.Mutation && readOnly:
+		return api.Errorf(api.Forbidden, "the dashboard is read-only; run 'agent-mail config set dashboard_read_only false' to act from it")
+	case op.Mutation:
+		req.ID = rand.Text()
 	}
 	result, err := s.service.Do(r.Context(), req)
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, result)
+	return WriteJSON(w, http.StatusOK, result)
 }
 
 // A threadView is a thread ready to be shown.

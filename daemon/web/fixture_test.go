@@ -1,4 +1,4 @@
-package web
+package web_test
 
 import (
 	"encoding/json"
@@ -12,12 +12,15 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/client"
+	"agentmail/daemon/web"
+	"agentmail/integrations/compat"
+	"agentmail/integrations/compat/mailbox"
 	"agentmail/integrations/mcp"
 )
 
 // A site is a server on a real store, which has the agents ana and raj in the project /src/app.
 type site struct {
-	*Server
+	*web.Server
 	t     *testing.T
 	token string
 	clock time.Time
@@ -35,10 +38,10 @@ func newSite(t *testing.T, choose func(*configs.Settings)) *site {
 		check(t, err)
 	}
 	s := &site{t: t, clock: time.Now()}
-	s.Server = &Server{
+	s.Server = &web.Server{
 		Paths: paths, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return s.clock },
 		Resolve: func(path string) api.ProjectRef { return api.ProjectRef{Name: path} },
-		Tools:   mcp.NewHTTPServer(mcp.Options{}),
+		Tools:   mcp.NewHTTPServer(mcp.Options{Catalog: compat.Catalog(mailbox.Machine{})}), Routes: compat.Routes(),
 	}
 	settings := configs.Defaults()
 	settings.Port = 0
@@ -73,7 +76,7 @@ func (s *site) ask(call, body string, twists ...twist) *httptest.ResponseRecorde
 		apply(r)
 	}
 	w := httptest.NewRecorder()
-	s.handler().ServeHTTP(w, r)
+	s.Handler().ServeHTTP(w, r)
 	return w
 }
 

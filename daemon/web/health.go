@@ -43,14 +43,14 @@ type health struct {
 	Error  string `json:"error,omitzero"`
 }
 
-func (s *Server) getHealth(w http.ResponseWriter, r *request) error {
+func (s *Server) getHealth(w http.ResponseWriter, r *Request) error {
 	answer := health{OK: true, Status: "healthy", PID: os.Getpid(), Slack: s.settings.Load().SlackEchoState()}
 	if addr, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
 		answer.Port = addr.Port
 	}
 	if s.healthy(r.Context()) {
-		return writeJSON(w, http.StatusOK, answer)
+		return WriteJSON(w, http.StatusOK, answer)
 	}
 	answer.OK, answer.Status, answer.Error = false, "unhealthy", "the store cannot be written; 'agent-mail status' says why"
-	return writeJSON(w, http.StatusServiceUnavailable, answer)
+	return WriteJSON(w, http.StatusServiceUnavailable, answer)
 }

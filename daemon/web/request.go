@@ -18,7 +18,7 @@ func tooLarge(limit int64) error {
 }
 
 // body reads the request's JSON, as text.
-func (r *request) body() (json.RawMessage, error) {
+func (r *Request) body() (json.RawMessage, error) {
 	data, err := io.ReadAll(r.Body)
 	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, tooLarge(over.Limit)
@@ -33,7 +33,8 @@ func (r *request) body() (json.RawMessage, error) {
 	return text, nil
 }
 
-func (r *request) decode(into any) error {
+// Decode reads the body into a struct.
+func (r *Request) Decode(into any) error {
 	data, err := r.body()
 	if err != nil {
 		return err
@@ -48,8 +49,8 @@ func (r *request) decode(into any) error {
 	return err
 }
 
-// number reads a query parameter that counts something.
-func (r *request) number(name string, otherwise int) (int, error) {
+// Number reads a query parameter that counts something.
+func (r *Request) Number(name string, otherwise int) (int, error) {
 	text := r.URL.Query().Get(name)
 	if text == "" {
 		return otherwise, nil
@@ -61,18 +62,20 @@ func (r *request) number(name string, otherwise int) (int, error) {
 	return n, nil
 }
 
-func (r *request) caller() api.Caller { return api.Caller{Via: api.ViaHTTP, Stranger: !r.trusted} }
+// Caller is who the engine is told is calling.
+func (r *Request) Caller() api.Caller { return api.Caller{Via: api.ViaHTTP, Stranger: !r.Trusted} }
 
-// project reads a project's name. Only a caller on this machine can mean one of
+// Project reads a project's name. Only a caller on this machine can mean one of
 // its directories, and only by a full path.
-func (s *Server) project(r *request, name string) api.ProjectRef {
+func (r *Request) Project(name string) api.ProjectRef {
 	if r.local && (filepath.IsAbs(name) || strings.HasPrefix(name, "~")) {
-		return s.Resolve(name)
+		return r.resolve(name)
 	}
 	return api.ProjectRef{Name: name}
 }
 
-func writeJSON(w http.ResponseWriter, status int, value any) error {
+// WriteJSON answers with a value.
+func WriteJSON(w http.ResponseWriter, status int, value any) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -102,7 +105,7 @@ func writeError(w http.ResponseWriter, err error) {
 		body.Status, body.RetryAfter = "rate_limited", max(1, known.RetryAfterSeconds)
 		w.Header().Set("Retry-After", strconv.Itoa(body.RetryAfter))
 	}
-	_ = writeJSON(w, statusOf(known.Code), body) // strings always encode
+	_ = WriteJSON(w, statusOf(known.Code), body) // strings always encode
 }
 
 func statusOf(code api.Code) int {
@@ -125,4 +128,20 @@ func statusOf(code api.Code) int {
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
+}
+
+// Discreet keeps from a stranger the names and paths that an error offers as its way out.
+func (r *Request) Discreet(err error) error {
+	code := api.AsError(err).Code
+	text, tells := map[api.Code]string{
+		api.ProjectNotFound:    "there is no such project; give the full path of an existing directory",
+		api.AgentNotRegistered: "there is no such agent; 'agent-mail who' lists them",
+		api.AmbiguousName:      "that name fits several; give the project's full path",
+		api.StoreUnavailable:   "the store cannot be used; 'agent-mail status' says why",
+		api.Internal:           "the request failed; 'agent-mail logs' says why",
+	}[code]
+	if r.Trusted || !tells {
+		return err
+	}
+	return api.Errorf(code, "%s", text)
 }

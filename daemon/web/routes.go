@@ -4,56 +4,56 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"agentmail/daemon/api"
 )
 
 // Limits on a request's body.
 const (
-	smallBody = 256 << 10
-	// mailBody has room for the longest message with every byte escaped.
-	mailBody = 6*api.MaxBody + 64<<10
+	SmallBody = 256 << 10
+	// MailBody has room for the longest message with every byte escaped.
+	MailBody = 6*api.MaxBody + 64<<10
 )
 
-// A route is one kind of request, who may make it and how large it may be.
-type route struct {
-	pattern string
-	access  access
-	limit   int64
-	serve   func(http.ResponseWriter, *request) error
+// A Route is one kind of request, who may make it and how large it may be.
+type Route struct {
+	Pattern string
+	Access  Access
+	Limit   int64
+	Serve   func(http.ResponseWriter, *Request) error
 }
 
-func (s *Server) routes() []route {
-	return []route{
-		{"GET /health", anyoneLocal, smallBody, s.getHealth},
-		{"POST /notify", localSenders, mailBody, s.postNotify},
-		{"GET /api/inbox-reminder", localSenders, smallBody, s.getReminder},
+// PageAt serves the dashboard's page at a path.
+func PageAt(path string) Route { return Route{"GET " + path, Visitors, SmallBody, getPage} }
 
-		{"GET /inbox", tokenHolders, smallBody, s.getInbox},
-		{"GET /receipts", tokenHolders, smallBody, s.getReceipts},
-		{"GET /registry", tokenHolders, smallBody, s.getRegistry},
-		{"POST /read", tokenHolders, smallBody, s.postRead},
-		{"GET /api/v1/state", tokenHolders, smallBody, s.getState},
-		{"GET /api/state", tokenHolders, smallBody, s.getState},
-		{"GET /api/v1/events", watchers, smallBody, s.streamEvents},
-		{"POST /api/v1/call", tokenHolders, api.MaxRequest, s.postCall},
-		{"/mcp", tokenHolders, api.MaxRequest, s.serveTools},
-		{"/mcp/{$}", tokenHolders, api.MaxRequest, s.serveTools},
+func (s *Server) routes() []Route {
+	return append([]Route{
+		{"GET /health", AnyoneLocal, SmallBody, s.getHealth},
+		{"GET /api/v1/events", Watchers, SmallBody, s.streamEvents},
+		{"POST /api/v1/call", TokenHolders, api.MaxRequest, s.postCall},
+		{"/mcp", TokenHolders, api.MaxRequest, s.serveTools},
+		{"/mcp/{$}", TokenHolders, api.MaxRequest, s.serveTools},
 
-		{"GET /{$}", visitors, smallBody, s.getPage},
-		{"GET /index.html", visitors, smallBody, s.getPage},
-		{"GET /mail", visitors, smallBody, s.getPage},
-		{"GET /mail/", visitors, smallBody, s.getPage},
-		{"GET /assets/{name}", visitors, smallBody, s.getAsset},
-		{"POST /api/dashboard/signin", visitors, smallBody, s.postSignIn},
-		{"POST /api/dashboard/{op}", signedIn, mailBody, s.postOperation},
-	}
+		PageAt("/{$}"),
+		PageAt("/index.html"),
+		{"GET /assets/{name}", Visitors, SmallBody, s.getAsset},
+		{"POST /api/dashboard/signin", Visitors, SmallBody, s.postSignIn},
+		{"POST /api/dashboard/{op}", SignedIn, MailBody, s.postOperation},
+	}, s.Routes...)
 }
 
-// A request has passed the access rules.
-type request struct {
+// A Request has passed the access rules.
+type Request struct {
 	*http.Request
 	credentials
+	Service api.Service
+	// Database is the file that the store is in.
+	Database    string
+	DashboardOn bool
+	Now         time.Time
+
+	resolve func(path string) api.ProjectRef
 }
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; " +
@@ -61,9 +61,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	notFound := route{"/", anyoneLocal, mailBody, s.answerUnknown}
+	notFound := Route{"/", AnyoneLocal, MailBody, s.answerUnknown}
 	for _, rt := range append(s.routes(), notFound) {
-		mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
+		mux.HandleFunc(rt.Pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := s.serveRoute(rt, w, r); err != nil {
 				writeError(w, err)
 			}
@@ -80,30 +80,30 @@ func (s *Server) handler() http.Handler {
 	})
 }
 
-// answerUnknown keeps the session bus's two words, and names beside them the routes that a script may have meant.
-func (s *Server) answerUnknown(w http.ResponseWriter, _ *request) error {
+// answerUnknown names the routes that a script may have meant.
+func (s *Server) answerUnknown(w http.ResponseWriter, _ *Request) error {
 	body := failure{Error: "not found", Code: api.NotFound}
 	for _, rt := range s.routes() {
-		if rt.access != visitors && rt.access != signedIn {
-			body.Routes = append(body.Routes, strings.TrimSuffix(rt.pattern, "{$}"))
+		if rt.Access != Visitors && rt.Access != SignedIn {
+			body.Routes = append(body.Routes, strings.TrimSuffix(rt.Pattern, "{$}"))
 		}
 	}
-	return writeJSON(w, http.StatusNotFound, body)
+	return WriteJSON(w, http.StatusNotFound, body)
 }
 
-func (s *Server) serveRoute(rt route, w http.ResponseWriter, r *http.Request) error {
-	who, err := s.admit(rt.access, r)
+func (s *Server) serveRoute(rt Route, w http.ResponseWriter, r *http.Request) error {
+	who, err := s.admit(rt.Access, r)
 	if err != nil {
 		return err
 	}
-	if r.ContentLength > rt.limit {
-		return tooLarge(rt.limit)
+	if r.ContentLength > rt.Limit {
+		return tooLarge(rt.Limit)
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, rt.limit)
-	if rt.access != watchers {
+	r.Body = http.MaxBytesReader(w, r.Body, rt.Limit)
+	if rt.Access != Watchers {
 		ctx, cancel := context.WithTimeout(r.Context(), answerTime)
 		defer cancel()
 		r = r.WithContext(ctx)
 	}
-	return rt.serve(w, &request{r, who})
+	return rt.Serve(w, &Request{r, who, s.service, s.Paths.Database, s.dashboardOn(), s.now(), s.Resolve})
 }

@@ -38,6 +38,8 @@ type Server struct {
 	// Resolve turns a path on this machine into its project.
 	Resolve func(path string) api.ProjectRef
 	Tools   ToolServer
+	// Routes are served beside our own.
+	Routes []Route
 	// Now stands in for the clock in tests.
 	Now func() time.Time
 

@@ -74,11 +74,11 @@ func (s *Server) OpenDashboard() (string, error) {
 // CloseDashboard leaves it to the settings whether the dashboard is on.
 func (s *Server) CloseDashboard() { s.opened.Store(false) }
 
-func (s *Server) postSignIn(w http.ResponseWriter, r *request) error {
+func (s *Server) postSignIn(w http.ResponseWriter, r *Request) error {
 	var body struct {
 		Secret string `json:"secret"`
 	}
-	if err := r.decode(&body); err != nil {
+	if err := r.Decode(&body); err != nil {
 		return err
 	}
 	if !s.dashboardOn() {
@@ -92,7 +92,7 @@ func (s *Server) postSignIn(w http.ResponseWriter, r *request) error {
 	if !hmac.Equal([]byte(secret), []byte(token.Token)) && !s.codes.redeem(secret, s.now()) {
 		return api.Errorf(api.Unauthorized, "that link or token does not work, and a link works only once; run 'agent-mail dashboard --open' for a new one")
 	}
-	return writeJSON(w, http.StatusOK, struct {
+	return WriteJSON(w, http.StatusOK, struct {
 		Key string `json:"key"`
 	}{keyFor(token.Token, s.now().Add(keyLife).Unix())})
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // streamEvents serves the event log as Server-Sent Events.
-func (s *Server) streamEvents(w http.ResponseWriter, r *request) error {
+func (s *Server) streamEvents(w http.ResponseWriter, r *Request) error {
 	after := int64(-1)
 	if text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")); text != "" {
 		var err error
@@ -35,7 +35,7 @@ func (s *Server) streamEvents(w http.ResponseWriter, r *request) error {
 	}
 	ctx, cancel := untilClosing(r.Context())
 	defer cancel()
-	batch, err := api.Events.Call(ctx, s.service, r.caller(), api.EventsRequest{After: after})
+	batch, err := api.Events.Call(ctx, s.service, r.Caller(), api.EventsRequest{After: after})
 	if err != nil {
 		return err
 	}
@@ -54,9 +54,9 @@ func (s *Server) streamEvents(w http.ResponseWriter, r *request) error {
 		if _, err := w.Write(text.Bytes()); err != nil || control.Flush() != nil {
 			break
 		}
-		batch, err = api.Await(ctx, api.Events, s.service, r.caller(), api.EventsRequest{After: after}, heartbeat)
+		batch, err = api.Await(ctx, api.Events, s.service, r.Caller(), api.EventsRequest{After: after}, heartbeat)
 		if err == nil {
-			_, err = s.admit(watchers, r.Request) // the token may have been rotated
+			_, err = s.admit(Watchers, r.Request) // the token may have been rotated
 		}
 	}
 	return nil

@@ -127,7 +127,8 @@ func (d Doctor) server(ctx context.Context, p Patient, entries []installer.Entry
 	finding := harness.Passed("server", "%s answers with %s", command.Program, render.Count(len(greeting.tools), "tool"))
 	switch {
 	case err != nil:
-		finding = harness.Failed("server", "take out any argument that you added to the entry, and "+reinstall, "%s fails the MCP handshake: %v", command.Program, err)
+		finding = harness.Failed("server",
+			"take out any argument that you added to the entry, and "+reinstall, "%s fails the MCP handshake: %v", command.Program, err)
 	case greeting.version != d.Version:
 		finding = harness.Failed("version", "put the newer one in the other's place, or "+reinstall+" with it",
 			"%s is %s and this command is %s", command.Program, greeting.version, d.Version)

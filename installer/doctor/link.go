@@ -31,7 +31,8 @@ func (d Doctor) link(ctx context.Context, s configs.Settings) (findings []harnes
 	for _, m := range list.Machines {
 		switch line := render.Machine(m, list.Now); {
 		case !m.Reporting:
-			findings = append(findings, harness.Noted("machine", "start its daemon or, if it is gone for good, run 'agent-mail machines unlink "+m.Name+"'", "%s", line))
+			findings = append(findings,
+				harness.Noted("machine", "start its daemon or, if it is gone for good, run 'agent-mail machines unlink "+m.Name+"'", "%s", line))
 		default:
 			findings = append(findings, harness.Passed("machine", "%s", line))
 		}

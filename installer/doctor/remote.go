@@ -19,7 +19,8 @@ func (d Doctor) examineRemote(ctx context.Context) ([]harness.Finding, []api.Age
 	}
 	findings = append(findings, harness.Passed("daemon", "answers at %s", d.Remote))
 	if daemon.Version != d.Version {
-		findings = append(findings, harness.Noted("version", "install the same one on both machines", "the daemon is %s and this command is %s", daemon.Version, d.Version))
+		findings = append(findings,
+			harness.Noted("version", "install the same one on both machines", "the daemon is %s and this command is %s", daemon.Version, d.Version))
 	}
 	agents, err := d.useStore(ctx, daemon)
 	if err != nil {

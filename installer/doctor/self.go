@@ -33,7 +33,8 @@ func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]harness.
 	findings = append(findings, d.daemon(daemon, silent)...)
 	findings = append(findings, d.link(ctx, loaded.Settings)...)
 	if d.CommitGuard == installer.Outdated {
-		findings = append(findings, harness.Failed("commit guard", "run 'agent-mail hooks install --git'", "this repository's is turned off, or runs a binary elsewhere"))
+		findings = append(findings,
+			harness.Failed("commit guard", "run 'agent-mail hooks install --git'", "this repository's is turned off, or runs a binary elsewhere"))
 	}
 	if len(patients) == 0 {
 		findings = append(findings, harness.Noted("harnesses", "start one once, then "+reinstall, "no harness has a config directory here"))

@@ -134,7 +134,8 @@ func cutInline(text string, start int, p Path) string {
 		if container == nil {
 			return text
 		}
-		if text = container.cut(text, i); exact {
+		text = container.cut(text, i)
+		if exact {
 			return text
 		}
 	}

@@ -54,7 +54,8 @@ func parseTOML(text string) (*tomlFile, error) {
 		return nil, &SyntaxError{Line: 1, Reason: err.Error()}
 	}
 	f := &tomlFile{text: text, eol: lineEnding(text), view: gjson.Parse(trimEnding(view.String()))}
-	if f.unended = text != "" && !strings.HasSuffix(text, "\n"); f.unended {
+	f.unended = text != "" && !strings.HasSuffix(text, "\n")
+	if f.unended {
 		f.text += f.eol
 	}
 	f.statements = scanStatements(f.text)
@@ -162,7 +163,8 @@ func scanValue(text string, start int) *node {
 		child := scanValue(text, value)
 		child.key, child.start = key, at
 		n.children = append(n.children, child)
-		if at = skipTrivia(text, child.value.end); text[at] == ',' {
+		at = skipTrivia(text, child.value.end)
+		if text[at] == ',' {
 			child.comma, at = at, skipTrivia(text, at+1)
 		}
 	}

@@ -54,7 +54,8 @@ func gist(m message) string {
 	if m.Subject != "" {
 		text = m.Subject + " — " + text
 	}
-	if text = strings.Join(strings.Fields(text), " "); len(text) > longest || len(m.Body) > 2*longest {
+	text = strings.Join(strings.Fields(text), " ")
+	if len(text) > longest || len(m.Body) > 2*longest {
 		text = strings.ToValidUTF8(text[:min(len(text), longest)], "") + "…"
 	}
 	return text

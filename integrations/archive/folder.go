@@ -38,7 +38,9 @@ type folder struct {
 func locate(setting string) (string, error) {
 	dir := local.ExpandHome(setting)
 	if !filepath.IsAbs(dir) {
-		return "", fmt.Errorf("the archive's directory %q is relative, so it would differ for every process; set archive_path to a full path, or one that starts with ~/", setting)
+		return "", fmt.Errorf(
+			"the archive's directory %q is relative, so it would differ for every process; set archive_path to a full path, or one that starts with ~/",
+			setting)
 	}
 	return filepath.Clean(dir), nil
 }
@@ -54,7 +56,8 @@ func open(ctx context.Context, dir string) (f *folder, err error) {
 		return nil, errors.Join(err, f.root.Close())
 	}
 	for err == nil {
-		if err = syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+		err = syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			break
 		}
 		api.Pause(ctx, lockPoll)
@@ -98,7 +101,8 @@ func (f *folder) checkOwner() error {
 	case marked && (err != nil || repository.IsDir()):
 		return nil
 	case !marked && IsArchive(f.dir):
-		return fmt.Errorf("%s holds MCP Agent Mail's archive, which is left as it is; bring its mail over with 'agent-mail import %[1]s', and %s", f.dir, chooseAnother)
+		return fmt.Errorf("%s holds MCP Agent Mail's archive, which is left as it is; bring its mail over with 'agent-mail import %[1]s', and %s",
+			f.dir, chooseAnother)
 	case err == nil:
 		return f.foreign("another git repository")
 	case slices.ContainsFunc(f.names("."), func(name string) bool { return name != ".DS_Store" && name != "lost+found" }):
@@ -140,7 +144,8 @@ func (f *folder) write(file string, data []byte) error {
 	const scratch = scratchDir + "/file"
 	err := f.root.WriteFile(scratch, data, 0o600)
 	if err == nil {
-		if err = f.root.Rename(scratch, file); errors.Is(err, fs.ErrNotExist) {
+		err = f.root.Rename(scratch, file)
+		if errors.Is(err, fs.ErrNotExist) {
 			if err = f.root.MkdirAll(path.Dir(file), 0o700); err == nil {
 				err = f.root.Rename(scratch, file)
 			}

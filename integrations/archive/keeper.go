@@ -56,7 +56,8 @@ func (k *Keeper) Run(ctx context.Context, s api.Service) {
 		if working.Err() != nil {
 			return // the next keeper finds that this one did not finish
 		}
-		if k.report(err); last {
+		k.report(err)
+		if last {
 			return
 		}
 		took := time.Since(start)
@@ -65,8 +66,10 @@ func (k *Keeper) Run(ctx context.Context, s api.Service) {
 			retry = min(2*retry, longestRest)
 			continue
 		}
-		if how, retry = followEvents, shortestRest; time.Since(compacted) > compactEvery {
-			if compacted = time.Now(); compact(ctx, k.Dir) != nil && ctx.Err() == nil {
+		how, retry = followEvents, shortestRest
+		if time.Since(compacted) > compactEvery {
+			compacted = time.Now()
+			if compact(ctx, k.Dir) != nil && ctx.Err() == nil {
 				k.Log.Warn("git could not pack the archive; 'git gc' there says why")
 			}
 		}

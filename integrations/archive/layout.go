@@ -57,7 +57,8 @@ func fileName(text string) string {
 		}
 		return '_'
 	}, text)
-	if name = strings.Trim(name[:min(len(name), longest)], ".-"); name == text && name != "" {
+	name = strings.Trim(name[:min(len(name), longest)], ".-")
+	if name == text && name != "" {
 		return name
 	}
 	return withDigest(name, text)

@@ -89,7 +89,8 @@ func (m message) encode(recipient *api.AgentRef) []byte {
 	}
 	for _, d := range m.Deliveries {
 		shown := recipient == nil || *recipient == d.Agent
-		if d.Agent.Session = ""; shown {
+		d.Agent.Session = ""
+		if shown {
 			r.Deliveries = append(r.Deliveries, d)
 		}
 		switch name := oneWord(d.Agent.Name); d.Role {
@@ -136,7 +137,8 @@ func cutHeading(text string) (heading, rest string) {
 
 func ownMessage(h header, body string) (message, error) {
 	m := message{MessageRecord: *h.Record}
-	if m.Subject = h.Subject; m.Subject != "" {
+	m.Subject = h.Subject
+	if m.Subject != "" {
 		_, body = cutHeading(body)
 	}
 	m.Body, m.Files = strings.TrimSuffix(body, "\n"), nil

@@ -95,11 +95,13 @@ func (p *pass) everything(ctx context.Context) error {
 	}
 	for after := int64(0); err == nil; {
 		var page api.MessageRecords
-		if page, err = ask(ctx, p.service, api.Export, api.ExportRequest{After: after}); len(page.Messages) == 0 {
+		page, err = ask(ctx, p.service, api.Export, api.ExportRequest{After: after})
+		if len(page.Messages) == 0 {
 			break
 		}
 		after, err = page.Messages[len(page.Messages)-1].ID, p.messages(ctx, page.Messages)
-		if p.summary.Messages += len(page.Messages); p.progress != nil {
+		p.summary.Messages += len(page.Messages)
+		if p.progress != nil {
 			p.progress(p.summary.Messages)
 		}
 	}

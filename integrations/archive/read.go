@@ -174,7 +174,8 @@ func (r *reader) index() []*entry {
 			continue
 		}
 		partial := !m.foreign && i >= len(r.originals)+len(r.outbox)
-		if sound[name] = !partial; m.foreign || !isCopy {
+		sound[name] = !partial
+		if m.foreign || !isCopy {
 			r.keys[projectOf(file)] = cmp.Or(r.keys[projectOf(file)], m.Project)
 		}
 		// Two stores may each have archived one of ours, with marks of their own.
@@ -233,7 +234,8 @@ func (r *reader) messages(order []*entry) iter.Seq[[]api.MessageRecord] {
 			m.Resolved = resolved[digestFile(projectOf(e.file), m.MessageRecord)]
 			size += len(m.Body) + 300*len(m.Deliveries) + r.attach(e.file, &m)
 			m.ID, m.ThreadID = 0, ""
-			if batch = append(batch, m.MessageRecord); len(batch) == batchRecords || size >= batchBytes {
+			batch = append(batch, m.MessageRecord)
+			if len(batch) == batchRecords || size >= batchBytes {
 				if !yield(batch) {
 					return
 				}

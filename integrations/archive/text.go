@@ -66,7 +66,8 @@ func cutFrontMatter(data []byte, into any) (rest string, err error) {
 		return "", err
 	}
 	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
-	if first = strings.TrimSpace(first); first != "---json" && first != "---" {
+	first = strings.TrimSpace(first)
+	if first != "---json" && first != "---" {
 		return "", &flaw{1, "it does not start with ---json"}
 	}
 	length := 0

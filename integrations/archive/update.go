@@ -181,7 +181,8 @@ func (p *pass) recover(ctx context.Context) (err error) {
 	if err := p.clearLocks(ctx); err != nil {
 		return err
 	}
-	if p.changed, err = p.uncommitted(ctx); (err == nil && p.has(".git/index")) || ctx.Err() != nil {
+	p.changed, err = p.uncommitted(ctx)
+	if (err == nil && p.has(".git/index")) || ctx.Err() != nil {
 		return err
 	}
 	if err = p.resetIndex(ctx); err == nil {

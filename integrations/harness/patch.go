@@ -22,7 +22,8 @@ func patchedFiles(patch string) (files []string) {
 		case "Add File", "Delete File", "Update File", "Move to":
 			updating = action == "Update File" || action == "Move to"
 			// To Codex, any further space is the start of the name.
-			if file = strings.TrimPrefix(strings.TrimRightFunc(file, unicode.IsSpace), " "); file != "" {
+			file = strings.TrimPrefix(strings.TrimRightFunc(file, unicode.IsSpace), " ")
+			if file != "" {
 				files = append(files, file)
 			}
 		}

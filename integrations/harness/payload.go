@@ -29,7 +29,8 @@ type headReader struct {
 func (r *headReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if r.large != nil {
-		if r.head = append(r.head, p[:n]...); len(r.head) >= largePayload {
+		r.head = append(r.head, p[:n]...)
+		if len(r.head) >= largePayload {
 			r.large(gjson.ParseBytes(r.head))
 			r.head, r.large = nil, nil
 		}

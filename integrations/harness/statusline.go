@@ -43,7 +43,8 @@ func UnwrapStatusLine(command string) (theirs string, ours bool) {
 	const word = `((?:'[^']*'|\\'|[^\s')])+)`
 	// A command that goes on past the end of ours has become the user's.
 	if joined := regexp.MustCompile(`(?s)^` + regexp.QuoteMeta(joinStart) + word + `.*"\$\{o:-[\w-]*\}"$`).FindStringSubmatch(command); joined != nil {
-		if theirs = joined[1]; strings.HasPrefix(theirs, "'") {
+		theirs = joined[1]
+		if strings.HasPrefix(theirs, "'") {
 			theirs = strings.ReplaceAll(theirs[1:len(theirs)-1], `'\''`, "'")
 		}
 		return theirs, true

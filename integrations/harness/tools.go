@@ -57,7 +57,8 @@ type Opener func(dir, written string, arguments gjson.Result) []string
 func OpensTidied(dir, written string, _ gjson.Result) []string { return []string{Tidy(dir, written)} }
 
 func opensAsShell(dir, written string, _ gjson.Result) []string {
-	if written = local.ExpandHome(written); filepath.IsAbs(written) || dir == "" {
+	written = local.ExpandHome(written)
+	if filepath.IsAbs(written) || dir == "" {
 		return []string{written}
 	}
 	return []string{dir + "/" + written}

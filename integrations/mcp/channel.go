@@ -12,6 +12,8 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/integrations/harness"
+	"agentmail/integrations/mcp/core"
+	"agentmail/integrations/mcp/tool"
 )
 
 // After a failure, pushing resumes after a pause that doubles between these.
@@ -26,10 +28,10 @@ const escapedBracket = "&lt;"
 
 // channelCapabilities are declared to every client; the others ignore them. A
 // set without session tools has none, since a push says to answer with those.
-func channelCapabilities(table harness.Table, set toolSet) map[string]any {
+func channelCapabilities(table harness.Table, set tool.Set) map[string]any {
 	capabilities := map[string]any{}
 	for _, h := range table {
-		if channeler, ok := h.(harness.Channeler); ok && set.implicit {
+		if channeler, ok := h.(harness.Channeler); ok && set.NeedsSession() {
 			capabilities[channeler.ChannelProtocol().Capability] = struct{}{}
 		}
 	}
@@ -69,7 +71,7 @@ func (p pusher) pushNext(ctx context.Context) (err error) {
 		}
 	}()
 	// The budget holds even for a body in which every byte is escaped.
-	req := api.PushRequest{Since: p.since, Budget: pageBudget / len(escapedBracket)}
+	req := api.PushRequest{Since: p.since, Budget: tool.PageBudget / len(escapedBracket)}
 	pushes, err := api.Await(ctx, api.TakePushes, p.service, p.caller, req, time.Hour)
 	for _, m := range pushes.Messages {
 		push := notification{"2.0", p.method, pushParams{pushContent(m, pushes.Now), pushMetaOf(m)}}
@@ -92,7 +94,7 @@ type pushParams struct {
 }
 
 func pushContent(m api.Message, now api.Time) string {
-	lines := append(rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
+	lines := append(core.Rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "<", escapedBracket)
 }
 

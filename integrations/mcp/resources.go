@@ -8,51 +8,38 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/integrations/harness"
-	"agentmail/integrations/mcp/mailbox"
-)
-
-// resources are served with every tool set.
-type resources struct {
-	set    toolSet
-	counts *metrics
-	open   opener
-}
-
-const (
-	directoryURI = mailbox.Scheme + "tooling/directory"
-	schemasURI   = mailbox.Scheme + "tooling/schemas"
-	metricsURI   = mailbox.Scheme + "tooling/metrics"
+	"agentmail/integrations/mcp/tool"
 )
 
 type uriKey struct{}
 
-func (r resources) addTo(server *sdk.Server) {
-	for _, listed := range append(mailbox.Resources(),
-		mailbox.Resource{Template: directoryURI, About: "The tools in groups, and the order to call them in"},
-		mailbox.Resource{Template: schemasURI, About: "Each tool's arguments"},
-		mailbox.Resource{Template: metricsURI, About: "Calls and errors of each tool, since this server started"},
-	) {
-		name, _, variable := strings.Cut(strings.TrimPrefix(listed.Template, mailbox.Scheme), "/{")
-		if variable {
-			server.AddResourceTemplate(&sdk.ResourceTemplate{Name: name, URITemplate: listed.Template, Description: listed.About, MIMEType: "application/json"}, r.read)
-		} else {
-			server.AddResource(&sdk.Resource{Name: name, URI: listed.Template, Description: listed.About, MIMEType: "application/json"}, r.read)
+func (s server) addResources(protocol *sdk.Server) {
+	if s.Catalog.Resources == nil {
+		return
+	}
+	var plainURI string
+	for _, r := range s.Catalog.Resources.List() {
+		if strings.Contains(r.URI, "{") {
+			template := &sdk.ResourceTemplate{Name: r.Name, URITemplate: r.URI, Description: r.About, MIMEType: "application/json"}
+			protocol.AddResourceTemplate(template, s.read)
+			continue
 		}
+		protocol.AddResource(&sdk.Resource{Name: r.Name, URI: r.URI, Description: r.About, MIMEType: "application/json"}, s.read)
+		plainURI = r.URI
 	}
 	// People write paths into these URIs unescaped, which no template matches. So
 	// the SDK is shown one that it knows, and the real one travels beside it.
-	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+	protocol.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 			if params, ok := req.GetParams().(*sdk.ReadResourceParams); ok && params != nil {
-				ctx, params.URI = context.WithValue(ctx, uriKey{}, params.URI), directoryURI
+				ctx, params.URI = context.WithValue(ctx, uriKey{}, params.URI), plainURI
 			}
 			return next(ctx, method, req)
 		}
 	})
 }
 
-func (r resources) read(ctx context.Context, req *sdk.ReadResourceRequest) (result *sdk.ReadResourceResult, err error) {
-	uri := ctx.Value(uriKey{}).(string)
+func (s server) read(ctx context.Context, req *sdk.ReadResourceRequest) (result *sdk.ReadResourceResult, err error) {
 	defer func() {
 		if raised := recover(); raised != nil {
 			err = bugIn("reading a resource", raised)
@@ -61,21 +48,12 @@ func (r resources) read(ctx context.Context, req *sdk.ReadResourceRequest) (resu
 			err = protocolError(err)
 		}
 	}()
-	var value any
-	switch path, _, _ := strings.Cut(uri, "?"); path {
-	case directoryURI:
-		value = directoryOf(r.set)
-	case schemasURI:
-		value = schemasOf(r.set)
-	case metricsURI:
-		value = toolList[[]toolMetric]{r.counts.list()}
-	default:
-		var c call
-		if c, err = r.open(ctx, source{client: clientName(req.Session.InitializeParams()), meta: req.Params.Meta}); err == nil {
-			c.Caller.JSON = true
-			value, err = c.Read(c.ctx, uri)
-		}
+	uri := ctx.Value(uriKey{}).(string)
+	ctx = requestContext(ctx)
+	client := func() (tool.Client, error) {
+		return s.open(ctx, source{client: clientName(req.Session.InitializeParams()), meta: req.Params.Meta})
 	}
+	value, err := s.Catalog.Resources.Read(ctx, uri, tool.Server{Set: s.set, Usage: s.counts.list(), Client: client})
 	if err != nil {
 		return nil, err
 	}
@@ -86,16 +64,4 @@ func (r resources) read(ctx context.Context, req *sdk.ReadResourceRequest) (resu
 		content.MIMEType, content.Text = "application/json", harness.JSON(value)
 	}
 	return &sdk.ReadResourceResult{Cacheable: sdk.Cacheable{CacheScope: "private"}, Contents: []*sdk.ResourceContents{content}}, nil
-}
-
-type toolList[T any] struct {
-	Tools T `json:"tools"`
-}
-
-func schemasOf(set toolSet) toolList[map[string]schema] {
-	schemas := map[string]schema{}
-	for _, t := range set.tools {
-		schemas[t.name] = schemaOf(t.params)
-	}
-	return toolList[map[string]schema]{schemas}
 }

@@ -1,7 +1,6 @@
-// Package mcp serves the tools that agents call, over the Model Context
-// Protocol, on stdio and HTTP. It describes every tool set and does the session
-// tools' work, which is only to translate to and from daemon/api. It may import
-// daemon/api, daemon/local, integrations and the two packages below it.
+// Package mcp serves the tool sets that it is given, over the Model Context
+// Protocol, on stdio and HTTP. It may import daemon/api, daemon/local, the
+// contracts in integrations and the packages below it.
 package mcp
 
 import (
@@ -12,13 +11,14 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/integrations/harness"
-	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/mcp/core"
+	"agentmail/integrations/mcp/tool"
 )
 
 // Options configure a server.
 type Options struct {
 	Table   harness.Table
-	Machine mailbox.Machine
+	Catalog tool.Catalog
 	Version string
 
 	// The rest are for stdio alone.
@@ -40,54 +40,83 @@ type source struct {
 }
 
 // An opener is a transport's way to tell who is calling, and from where.
-type opener func(context.Context, source) (call, error)
+type opener func(context.Context, source) (tool.Client, error)
 
 // versionsWithHandshake leaves out the protocol that has no connection to tie a session to.
 func versionsWithHandshake() []string {
 	return []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
 }
 
-func newServer(set toolSet, version string, counts *metrics, open opener, opts *sdk.ServerOptions) *sdk.Server {
+// A server answers for one tool set.
+type server struct {
+	Options
+	set    tool.Set
+	counts *metrics
+	open   opener
+}
+
+func (s server) build(opts *sdk.ServerOptions) *sdk.Server {
 	opts.Capabilities.Tools, opts.Capabilities.Resources = &sdk.ToolCapabilities{}, &sdk.ResourceCapabilities{}
-	opts.Instructions = set.instructions
-	server := sdk.NewServer(&sdk.Implementation{Name: harness.ServerName, Version: version}, opts)
-	for _, t := range set.tools {
-		server.AddTool(t.definition(), t.handler(counts, open))
+	opts.Instructions = s.set.Instructions
+	protocol := sdk.NewServer(&sdk.Implementation{Name: harness.ServerName, Version: s.Version}, opts)
+	for _, t := range s.set.Tools {
+		protocol.AddTool(definitionOf(t), s.handler(t))
 	}
-	resources{set, counts, open}.addTo(server)
-	server.AddReceivingMiddleware(set.explainUnknownTools)
-	return server
+	s.addResources(protocol)
+	protocol.AddReceivingMiddleware(s.explainUnknownTools)
+	return protocol
+}
+
+func definitionOf(t tool.Tool) *sdk.Tool {
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: t.Effect == tool.Reads, OpenWorldHint: new(false)}
+	if t.Effect != tool.Reads {
+		hints.DestructiveHint = new(t.Effect == tool.Destroys)
+	}
+	return &sdk.Tool{Name: t.Name, Description: t.About, InputSchema: t.Schema(), Annotations: hints}
 }
 
 // explainUnknownTools is for an agent whose instructions were written for another
 // set. The SDK would say only that the tool is unknown.
-func (s toolSet) explainUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
+func (s server) explainUnknownTools(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-		if params, ok := req.GetParams().(*sdk.CallToolParamsRaw); ok && params != nil && !s.offers(params.Name) {
-			return nil, protocolError(s.lacks(params.Name))
+		if params, ok := req.GetParams().(*sdk.CallToolParamsRaw); ok && params != nil && !s.set.Offers(params.Name) {
+			return nil, protocolError(s.Catalog.Missing(params.Name, s.set))
 		}
 		return next(ctx, method, req)
 	}
 }
 
-func (t tool) handler(counts *metrics, open opener) sdk.ToolHandler {
+func (s server) handler(t tool.Tool) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		var result sdk.CallToolResult
-		var text string
-		c, err := open(ctx, source{clientName(req.Session.InitializeParams()), req.Params.Meta, req.Params.Arguments, !t.named})
-		if err == nil {
-			text, err = t.invoke(c, req.Params.Arguments)
-		}
-		counts.record(t.name, err != nil)
-		if result.IsError = err != nil; result.IsError {
+		text, err := s.call(ctx, t, req)
+		s.counts.record(t.Name, err != nil)
+		result := sdk.CallToolResult{IsError: err != nil}
+		if result.IsError {
 			text = failureText(err)
-		} else if t.json {
+		} else if t.Run.Object {
 			result.StructuredContent = json.RawMessage(text)
 		}
 		result.Content = []sdk.Content{&sdk.TextContent{Text: text}}
 		return &result, nil
 	}
 }
+
+func (s server) call(ctx context.Context, t tool.Tool, req *sdk.CallToolRequest) (text string, err error) {
+	defer func() {
+		if raised := recover(); raised != nil {
+			err = bugIn(t.Name, raised)
+		}
+	}()
+	ctx = requestContext(ctx)
+	client, err := s.open(ctx, source{clientName(req.Session.InitializeParams()), req.Params.Meta, req.Params.Arguments, !t.Sessionless})
+	if err != nil {
+		return "", err
+	}
+	return t.Call(ctx, client, req.Params.Arguments)
+}
+
+// hasCoreTools reports whether the set has the tools that our notices and pushes name.
+func hasCoreTools(set tool.Set) bool { return set.Offers(core.WaitTool) }
 
 func clientName(params *sdk.InitializeParams) string {
 	if params == nil || params.ClientInfo == nil {

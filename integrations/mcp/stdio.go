@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,14 +17,14 @@ import (
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/local"
 	"agentmail/integrations/harness"
-	"agentmail/integrations/mcp/mailbox"
+	"agentmail/integrations/mcp/tool"
 	"agentmail/integrations/resolve"
 )
 
 // A stdio server was started by its one client, and so can tell who that is.
 type stdio struct {
 	Options
-	set toolSet
+	set tool.Set
 	// place is where the session began, since every harness starts its servers there.
 	place api.Place
 	// host is the program that started us, and self this process.
@@ -34,7 +35,7 @@ type stdio struct {
 
 // Serve speaks MCP on a pair of streams until the input or ctx ends.
 func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error {
-	set, err := toolSetNamed(opts.ToolSet)
+	set, err := opts.Catalog.Named(cmp.Or(opts.ToolSet, opts.Catalog.OnStdio))
 	if err != nil {
 		return err
 	}
@@ -45,12 +46,12 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	pushing, stopPushing := context.WithCancel(ctx)
 	defer stopPushing()
 
-	protocol := newServer(set, opts.Version, &metrics{}, s.open, &sdk.ServerOptions{
+	protocol := server{opts, set, &metrics{}, s.open}.build(&sdk.ServerOptions{
 		Capabilities:              &sdk.ServerCapabilities{Experimental: channelCapabilities(opts.Table, set)},
 		SupportedProtocolVersions: versionsWithHandshake(),
 		InitializedHandler: func(_ context.Context, req *sdk.InitializedRequest) {
 			client := clientName(req.Session.InitializeParams())
-			if channeler, ok := s.harness(client).(harness.Channeler); ok && set.speaksOfSessions() {
+			if channeler, ok := s.harness(client).(harness.Channeler); ok && hasCoreTools(set) {
 				go pusher{s.Service, s.caller(client, nil, nil), started, channeler.ChannelProtocol().Method, writer}.run(pushing)
 			}
 		},
@@ -99,7 +100,7 @@ func (s *stdio) sayGoodbye(ctx context.Context, client string) {
 	}
 }
 
-func (s *stdio) open(ctx context.Context, from source) (call, error) {
+func (s *stdio) open(_ context.Context, from source) (tool.Client, error) {
 	caller := s.caller(from.client, from.meta, from.arguments)
 	if caller.Session == nil {
 		// The call named no session, so the connection is all there is to go by.
@@ -108,7 +109,7 @@ func (s *stdio) open(ctx context.Context, from source) (call, error) {
 	}
 	here := resolve.SessionSite(s.place, harness.MovedTo(s.harness(from.client), caller.Session))
 	caller.Place = here.Place
-	return call{ctx, mailbox.Desk{Machine: s.Machine, Service: s.Service, Caller: caller, Here: here}}, nil
+	return tool.Client{Service: s.Service, Caller: caller, Here: here}, nil
 }
 
 // harness returns the one that started us, or nil for any other client.
@@ -140,8 +141,8 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 		session = harness.SessionIn(program, s.host, "")
 	}
 	if session != nil {
-		session.Client, session.Tools = client, s.set.name
-		if channeler, ok := program.(harness.Channeler); ok && s.set.implicit {
+		session.Client, session.Tools = client, s.set.Name
+		if channeler, ok := program.(harness.Channeler); ok && s.set.NeedsSession() {
 			state := channeler.ChannelState(s.commandLine, os.Getenv)
 			session.Channel, session.NativePeer = state.Status, state.NativePeer
 		}
@@ -163,9 +164,9 @@ func (s *stdio) handshake(next sdk.MethodHandler) sdk.MethodHandler {
 
 // instructions also makes the session's agent, so that it can be written to before its first prompt.
 func (s *stdio) instructions(ctx context.Context, caller api.Caller) string {
-	text := s.set.instructions
+	text := s.set.Instructions
 	// A client that names its agents, and is no harness, needs none until it registers.
-	if caller.Session == nil || (caller.Session.Harness == "" && !s.set.speaksOfSessions()) {
+	if caller.Session == nil || (caller.Session.Harness == "" && !hasCoreTools(s.set)) {
 		return text
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/plaintext"
+	"agentmail/integrations/mcp/core"
 )
 
 // lastAnswers is how long the end of input waits for the calls before it. It
@@ -58,7 +59,7 @@ func (*lineWriter) Close() error { return nil }
 func (w *lineWriter) expect(message gjson.Result) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if id := message.Get("id"); id.Type != gjson.Null && message.Get("method").Exists() && message.Get("params.name").Str != waitTool {
+	if id := message.Get("id"); id.Type != gjson.Null && message.Get("method").Exists() && message.Get("params.name").Str != core.WaitTool {
 		w.owed[id.String()] = make(chan struct{})
 	}
 }
@@ -93,7 +94,8 @@ func (f *lineFilter) Read(p []byte) (int, error) {
 	for len(f.pending) == 0 {
 		line, err := f.in.ReadBytes('\n')
 		line, invalid := plaintext.Decode(line)
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			if err != nil {
 				f.out.awaitAnswers()
 				return 0, err

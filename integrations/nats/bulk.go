@@ -81,7 +81,8 @@ func (s *server) unpack(ctx context.Context, subject string, data []byte) (whole
 		return data, nil, nil
 	}
 	err = s.eachPiece(ctx, subject, ref, func(piece *jetstream.RawStreamMsg) error {
-		if whole, pieces = append(whole, piece.Data...), append(pieces, piece.Sequence); len(whole) > api.MaxRequest {
+		whole, pieces = append(whole, piece.Data...), append(pieces, piece.Sequence)
+		if len(whole) > api.MaxRequest {
 			return fmt.Errorf("%w: its pieces are over the limit of one message", errMalformed)
 		}
 		return nil

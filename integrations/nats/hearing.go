@@ -53,7 +53,8 @@ func (s *session) watchMachines(ctx context.Context) (step, error) {
 	var entry jetstream.KeyValueEntry // it stays until it has been stored
 	return func(ctx context.Context) (err error) {
 		if entry == nil {
-			if entry, err = nextEntry(ctx, watcher, nil); entry == nil {
+			entry, err = nextEntry(ctx, watcher, nil)
+			if entry == nil {
 				return err
 			}
 		}
@@ -91,7 +92,8 @@ func (s *session) hear(ctx context.Context, entry jetstream.KeyValueEntry, age t
 	}
 	var skipped []string
 	if err == nil {
-		if skipped, err = api.HearMachine.Call(ctx, s.store, api.Caller{}, news); isOurFault(ctx, err) {
+		skipped, err = api.HearMachine.Call(ctx, s.store, api.Caller{}, news)
+		if isOurFault(ctx, err) {
 			err = errors.Join(errMalformed, err)
 		}
 	}

@@ -41,7 +41,8 @@ func identity(ctx context.Context, store api.Service) (string, error) {
 }
 
 func nameTaken(name string) error {
-	return api.Errorf(api.NameTaken, "another machine is linked as %s; link with another --name or, if that machine is gone, run 'agent-mail machines link' with --replace", name)
+	return api.Errorf(api.NameTaken,
+		"another machine is linked as %s; link with another --name or, if that machine is gone, run 'agent-mail machines link' with --replace", name)
 }
 
 // idOf returns who has a name, or "" if it is free.

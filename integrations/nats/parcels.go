@@ -60,7 +60,8 @@ func (s *session) sender() step {
 		if err = s.send(ctx, out); err != nil && !isRefusal(err) {
 			return err
 		}
-		if s.report("sending to "+out.Machine, err); err == nil {
+		s.report("sending to "+out.Machine, err)
+		if err == nil {
 			delete(setbacks, out.Machine)
 		} else {
 			pause := min(max(2*setbacks[out.Machine].pause, firstRetry), slowestRetry)
@@ -123,7 +124,8 @@ func (s *session) receiver(ctx context.Context, inbox jetstream.Consumer) (step,
 			}
 		}
 		done := msg
-		if msg, stored = nil, meta.Sequence.Stream; len(pieces) == 0 {
+		msg, stored = nil, meta.Sequence.Stream
+		if len(pieces) == 0 {
 			return done.Ack()
 		}
 		if err := done.DoubleAck(ctx); err != nil {

@@ -41,7 +41,8 @@ func (s *session) followEvents() step {
 		}
 		// If more have come than one batch holds, the rest are not looked at.
 		unseen := after < 0 || (list.Ready() && list.Events[len(list.Events)-1].ID < list.Latest)
-		if after = list.Latest; unseen || slices.ContainsFunc(list.Events, func(e api.Event) bool { return e.Message == 0 }) {
+		after = list.Latest
+		if unseen || slices.ContainsFunc(list.Events, func(e api.Event) bool { return e.Message == 0 }) {
 			s.markDirty()
 		}
 		api.Pause(ctx, reportGap)

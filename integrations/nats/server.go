@@ -54,11 +54,13 @@ type server struct {
 // dial connects, and makes whatever is missing. Lost is told when the connection ends.
 func dial(ctx context.Context, s configs.Settings, log *slog.Logger, lost func(error)) (*server, error) {
 	options := []natsgo.Option{
-		natsgo.Name("agent-mail " + s.Machine()), natsgo.NoReconnect(), natsgo.Timeout(5 * time.Second), natsgo.PingInterval(pingEvery), natsgo.MaxPingsOutstanding(2),
+		natsgo.Name(
+			"agent-mail " + s.Machine()), natsgo.NoReconnect(), natsgo.Timeout(5 * time.Second), natsgo.PingInterval(pingEvery), natsgo.MaxPingsOutstanding(2),
 		natsgo.SetCustomDialer(dialer{ctx}),
 		natsgo.ClosedHandler(func(conn *natsgo.Conn) { lost(errors.Join(natsgo.ErrConnectionClosed, conn.LastError())) }),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
-			if log.Warn("the NATS server complains", "error", err); errors.Is(err, natsgo.ErrPermissionViolation) {
+			log.Warn("the NATS server complains", "error", err)
+			if errors.Is(err, natsgo.ErrPermissionViolation) {
 				lost(err) // otherwise the request would only time out
 			}
 		}),
@@ -125,7 +127,8 @@ func (s *server) prepare(ctx context.Context) (err error) {
 func (s *server) stream(ctx context.Context, name, prefix string, retention jetstream.RetentionPolicy) (jetstream.Stream, error) {
 	stream, err := s.js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return s.js.CreateStream(ctx, jetstream.StreamConfig{Name: name, Subjects: []string{prefix + "*.*"}, Retention: retention, Discard: jetstream.DiscardNew})
+		return s.js.CreateStream(ctx,
+			jetstream.StreamConfig{Name: name, Subjects: []string{prefix + "*.*"}, Retention: retention, Discard: jetstream.DiscardNew})
 	}
 	return stream, err
 }

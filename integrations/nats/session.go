@@ -123,7 +123,8 @@ func (s *session) repeat(ctx context.Context, part string, run step) (err error)
 		if ctx.Err() != nil || (err != nil && !ofStore && !isRefusal(err)) {
 			return err
 		}
-		if s.report(part, err); err == nil {
+		s.report(part, err)
+		if err == nil {
 			retry = firstRetry
 		} else {
 			api.Pause(ctx, retry)

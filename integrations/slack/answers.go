@@ -72,7 +72,8 @@ func (r *replies) answerAll(ctx context.Context, s api.Service) {
 		case a := <-r.answers:
 			for pause := time.Second; ; pause = min(2*pause, slowestRetry) {
 				err := r.answer(ctx, s, a)
-				if r.answering.report(ctx, err); !Passing(err) || sleep(ctx, r.clock, pause) != nil {
+				r.answering.report(ctx, err)
+				if !Passing(err) || sleep(ctx, r.clock, pause) != nil {
 					break
 				}
 			}

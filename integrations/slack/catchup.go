@@ -68,7 +68,8 @@ func (r *replies) catchUp(ctx context.Context, s api.Service) error {
 	read := mark.Read
 	for _, m := range history {
 		read = latest(read, m.Timestamp)
-		if missed = append(missed, m); earlier(after, m.LatestReply) && slices.ContainsFunc(m.ReplyUsers, r.allowed) {
+		missed = append(missed, m)
+		if earlier(after, m.LatestReply) && slices.ContainsFunc(m.ReplyUsers, r.allowed) {
 			thread, err := r.thread(ctx, s, m.Timestamp, after)
 			if err != nil {
 				return err

@@ -131,7 +131,8 @@ func (k *keeper) Run(ctx context.Context, s api.Service) {
 	for pause := settle; ; {
 		done, err := k.Refresh(ctx, s, false)
 		k.report(ctx, err)
-		if pause = min(2*pause, slowestRetry); err == nil {
+		pause = min(2*pause, slowestRetry)
+		if err == nil {
 			pause = settle
 		}
 		if sleep(ctx, k.link.clock, pause) != nil {

@@ -88,5 +88,6 @@ func claimLine(k api.Claim) string {
 }
 
 func routeLine(r api.Route) string {
-	return fmt.Sprintf("• %s%s → %s%s: %d", inert(r.From, nameLength), when(r.Unverified, " (unverified)"), inert(r.To, nameLength), when(r.Broadcast, " all"), r.Count)
+	return fmt.Sprintf("• %s%s → %s%s: %d", inert(r.From, nameLength), when(r.Unverified, " (unverified)"), inert(r.To, nameLength),
+		when(r.Broadcast, " all"), r.Count)
 }

@@ -58,7 +58,8 @@ const (
 func digestRoom(messages []api.Message) int {
 	used := 0
 	for i, m := range messages {
-		if used += len(summary(m, digestPreview)) + 1; used > digestLimit {
+		used += len(summary(m, digestPreview)) + 1
+		if used > digestLimit {
 			return i
 		}
 	}

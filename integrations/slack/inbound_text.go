@@ -66,7 +66,8 @@ func garbledNames(text string) (names []string) {
 		head = rest
 	}
 	for name := range strings.SplitSeq(strings.NewReplacer(" and ", ",", " & ", ",").Replace(head), ",") {
-		if name = strings.Trim(name, " *@`"); name != "" {
+		name = strings.Trim(name, " *@`")
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -125,7 +125,7 @@ func TestWhatCannotBeDeliveredIsExplained(t *testing.T) {
 		w.answered(when(c.under == "", ts)+c.under, c.want)
 	}
 	w.reaction(w.slack.Say(owner, digest, "ana: go ahead"))
-	wantSame(t, "mail", w.fromPerson(), "kim: hello|ana: go ahead")
+	wantSame(t, "mail", w.fromPerson(), "ana: go ahead")
 }
 
 func TestAGarbledAddressIsRefusedAndNotSentToTheLastWriter(t *testing.T) {

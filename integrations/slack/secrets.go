@@ -24,7 +24,8 @@ func scrubbed(ctx context.Context, s api.Service, scrubber scrub.Scrubber, messa
 			}
 			m = list.Messages[0]
 		}
-		if m = scrubber.Message(m); len(m.Body) > sectionLimit {
+		m = scrubber.Message(m)
+		if len(m.Body) > sectionLimit {
 			m.Body, m.NextOffset = strings.Clone(strings.ToValidUTF8(m.Body[:sectionLimit], "")), sectionLimit
 		}
 		clean = append(clean, m)

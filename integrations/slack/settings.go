@@ -62,7 +62,8 @@ func botProblem(s configs.Settings) string {
 func repliesProblem(s configs.Settings) string {
 	switch {
 	case !strings.HasPrefix(s.SlackAppToken, "xapp-"):
-		return "slack_app_token is not an app-level token; generate one with the scope connections:write on the app's Basic Information page, then run 'agent-mail config set slack_app_token xapp-...'"
+		return "slack_app_token is not an app-level token; generate one with the scope connections:write on the app's Basic Information page, " +
+			"then run 'agent-mail config set slack_app_token xapp-...'"
 	case len(s.SlackUsers) == 0:
 		return "slack_allowed_users is empty, so nobody may write; copy the member id from your Slack profile, then run 'agent-mail config set slack_allowed_users U...'"
 	case s.SlackChannel != "" && !isID(s.SlackChannel, "CG"):

@@ -189,7 +189,7 @@ func TestRepairMendsWhatDoctorFindsAndLosesNoMail(t *testing.T) {
 	wantFailure(t, u.try("doctor", "repair"), "add --yes")
 	wantIn(t, u.run("doctor", "repair", "--yes", "--backup-dir", u.Path("safe")), "saved "+u.Path("safe"), "mended")
 	wantNotIn(t, u.run("doctor"), "FAIL")
-	wantIn(t, u.run("search", "apples OR pears"), "from ana: apples", "from unknown (unverified): pears")
+	wantIn(t, u.run("search", "apples OR pears"), "from ana: apples", "from unknown (unverified) [crossed with 1]: pears")
 
 	u.onStore("UPDATE messages SET body = 'plums' WHERE id = 1")
 	wantIn(t, u.run("doctor", "repair", "--yes"), "does not have the words")
@@ -204,7 +204,7 @@ func TestResetKeepsABackupUnlessToldNotTo(t *testing.T) {
 	wantFailure(t, u.try("reset"), "add --yes")
 	saved := decode[data.Kept](u, "reset", "--yes").Backup
 	wantSame(t, "the inbox", u.run("inbox"), "inbox empty")
-	wantIn(t, u.run("send", "afresh"), "spooled as 2")
+	wantIn(t, u.run("send", "afresh"), "Sent 2")
 	wantSame(t, "with no backup", u.run("clear-and-reset-everything", "--force", "--no-archive"), "the store is empty")
 	u.run("restore", "--yes", saved.File)
 	wantIn(t, u.run("inbox"), "precious")

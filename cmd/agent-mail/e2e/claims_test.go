@@ -10,17 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// withAndWithoutDaemon runs a test twice, each time in a new home.
-func withAndWithoutDaemon(t *testing.T, test func(*testing.T, *user)) {
-	t.Parallel()
-	t.Run("direct", func(t *testing.T) { test(t, newUser(t)) })
-	t.Run("daemon", func(t *testing.T) {
-		u := newUser(t)
-		u.childDaemon()
-		test(t, u)
-	})
-}
-
 func TestC1OneOfTwentyProcessesWins(t *testing.T) {
 	withAndWithoutDaemon(t, func(t *testing.T, u *user) {
 		results := make([]result, 20)

@@ -2,16 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net"
-	"os/exec"
-	"strings"
-	"sync"
 	"testing"
-	"time"
 
-	"agentmail/daemon"
 	"agentmail/daemon/api"
 )
 
@@ -27,85 +21,6 @@ type ordeal struct {
 	sends int
 	// One call in killOneIn is killed, and a daemon lives for up to about uptime sends.
 	killOneIn, uptime int
-}
-
-// writeAmidCrashes has 32 processes send and race for paths, while they and the
-// daemon are killed.
-func writeAmidCrashes(t *testing.T, o ordeal) {
-	u := newUser(t).with("AGENT_MAIL_PORT=" + lastingPort(t))
-	u.writeSettings(unlimitedSettings)
-	u.run("agents", "register", "--id", "reader")
-	daemons := []*exec.Cmd{u.childDaemon()}
-	far := u.afar()
-
-	writers, holders := make([]*writer, 32), &sync.Map{}
-	for i := range writers {
-		w := &writer{
-			user: u, name: fmt.Sprint("writer", i), route: overMCP,
-			random: rand.New(rand.NewPCG(o.seed, uint64(i))), killOneIn: o.killOneIn, holders: holders,
-		}
-		switch {
-		case i < 3: // a process for each call is dear
-			w.route = overCLI
-		case i%2 == 0:
-			w.route, w.user = overHTTP, far
-		}
-		w.user, writers[i] = w.with("AGENT_SESSION_ID="+w.name), w
-	}
-
-	// Whoever is free takes the next body, so the quicker routes carry more.
-	bodies := make(chan string)
-	var writing sync.WaitGroup
-	for _, w := range writers {
-		writing.Go(func() { w.work(bodies) })
-	}
-	finish := sync.OnceFunc(func() { close(bodies); writing.Wait() })
-	defer finish()
-	sent, crashes := 0, 0
-	send := func(count int) {
-		for end := min(o.sends, sent+count); sent < end && !t.Failed(); sent++ {
-			bodies <- fmt.Sprint("message ", sent)
-		}
-	}
-	for random := rand.New(rand.NewPCG(o.seed, uint64(len(writers)))); sent < o.sends && !t.Failed(); crashes++ {
-		send(len(writers) + random.IntN(o.uptime))
-		// Otherwise the kill would always come just after an answer, and never just before one.
-		time.Sleep(time.Duration(random.IntN(5000)) * time.Microsecond)
-		for _, d := range daemons {
-			_, _ = d.Process.Kill(), d.Wait() // one of the rivals has exited by itself
-		}
-		send(random.IntN(2 * len(writers)))
-		u.wantOneHolderEach()
-		daemons = []*exec.Cmd{u.background(binary, "daemon"), u.background(binary, "daemon")}
-		check(t, daemon.AwaitListening(t.Context(), u.locations()))
-	}
-	finish()
-
-	stored, totals := u.storedBodies(), map[route]tally{}
-	// The rest are notices about claims.
-	maps.DeleteFunc(stored, func(body string, _ int) bool { return !strings.HasPrefix(body, "message ") })
-	for _, w := range writers {
-		for _, body := range w.acknowledged {
-			wantSame(t, fmt.Sprintf("copies of %q, acknowledged over %s", body, w.route), stored[body], 1)
-		}
-		totals[w.route] = totals[w.route].plus(w.tally)
-	}
-	for body, copies := range stored {
-		wantSame(t, "copies of "+body, copies, 1)
-	}
-	u.wantNoClaimsOverlapped()
-	u.wantSoundStore()
-
-	t.Logf("seed %d: %d sends, %d stored, %d crashes of the daemon, %+v", o.seed, sent, len(stored), crashes, totals)
-	var all tally
-	for route, total := range totals {
-		if all = all.plus(total); total.Sent == 0 {
-			t.Errorf("nothing was acknowledged over %s", route)
-		}
-	}
-	if all.Sent < o.sends/2 || all.Killed == 0 || all.Granted == 0 || all.Refused == 0 {
-		t.Errorf("too little happened to prove anything: %+v", all)
-	}
 }
 
 // lastingPort is one that a daemon gets back after a crash: the kernel gives

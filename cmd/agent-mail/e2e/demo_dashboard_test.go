@@ -79,13 +79,6 @@ func asPerson[Req, Res any](d *runningDemo, op api.Op[Req, Res], req Req) Res {
 	return res
 }
 
-func wantEntries(t *testing.T, dir string, want int) {
-	t.Helper()
-	entries, err := os.ReadDir(dir)
-	check(t, err)
-	wantSame(t, "entries in "+dir, len(entries), want)
-}
-
 func TestDashboardDemoCanBeSteeredAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

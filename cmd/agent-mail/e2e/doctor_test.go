@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,64 +11,9 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/client"
-	"agentmail/installer/doctor"
 	"agentmail/installer/service"
 	"agentmail/integrations/harness"
 )
-
-// doctorUser has every harness set up and no daemon. PATH holds only what a test puts in bin.
-func doctorUser(t *testing.T) *user {
-	t.Helper()
-	u := installUser(t, installSamples())
-	u = u.with("PATH="+u.Path("bin"), "TMPDIR="+u.Path("tmp"), "AGENT_MAIL_CLAUDE_MANAGED_SETTINGS="+u.Path("managed.json"))
-	installWrite(u, installTree{
-		"bin/": "", "tmp/": "", ".config/opencode/": "",
-		".config/agent-mail/config.toml": "hook_timeout = \"15s\"\n", // the machine may be busy
-		".gemini/trustedFolders.json":    fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, u.Dir),
-	})
-	installRun(u)
-	return u
-}
-
-// doctorFindings runs doctor, and returns a line for each finding of a level.
-func doctorFindings(u *user, level harness.Level, flags ...string) (lines []string) {
-	u.t.Helper()
-	r := u.try(append([]string{"doctor", "--json"}, flags...)...)
-	var report doctor.Report
-	if err := json.Unmarshal([]byte(r.out), &report); err != nil {
-		u.t.Fatalf("doctor printed %q and %q: %v", r.out, r.errs, err)
-	}
-	wantStatus := 0
-	for _, group := range report.Groups {
-		for _, f := range group.Findings {
-			if f.Level == level {
-				lines = append(lines, fmt.Sprintf("%s %s: %s => %s", group.Name, f.Check, f.Detail, f.Fix))
-			}
-			if f.Level == harness.Fail {
-				wantStatus = 1
-			}
-			if (f.Level == harness.Pass) != (f.Fix == "") {
-				u.t.Errorf("all but a pass must have a fix: %+v", f)
-			}
-		}
-	}
-	if r.status != wantStatus || report.Healthy != (wantStatus == 0) {
-		u.t.Fatalf("doctor exited %d with:\n%s", r.status, r.out)
-	}
-	return lines
-}
-
-// doctorWantFailures expects exactly one failure for each pattern, whose parts are separated by *.
-func doctorWantFailures(u *user, flags []string, patterns ...string) {
-	u.t.Helper()
-	failures := doctorFindings(u, harness.Fail, flags...)
-	if len(failures) != len(patterns) {
-		u.t.Fatalf("want the failures %q, got:\n%s", patterns, strings.Join(failures, "\n"))
-	}
-	for i, pattern := range patterns {
-		wantIn(u.t, failures[i], strings.Split(pattern, "*")...)
-	}
-}
 
 func doctorScript(u *user, name, body string) {
 	u.t.Helper()

@@ -16,14 +16,14 @@ func TestM4OneKeyFromTwentyProcesses(t *testing.T) {
 	var senders sync.WaitGroup
 	for i := range results {
 		senders.Go(func() {
-			results[i] = u.try("send", "--from", "ci", "--idempotency-key", "k", fmt.Sprint("attempt ", i))
+			results[i] = u.try("send", "--from", "ci", "--idempotency-key", "k", "built")
 		})
 	}
 	senders.Wait()
 	stored := 0
 	for _, r := range results {
-		submatch(t, `\A(spooled|already sent) as 1,`, r.out+r.errs)
-		stored += strings.Count(r.out, "spooled")
+		submatch(t, `\A(Sent|already sent as) 1,`, r.out+r.errs)
+		stored += strings.Count(r.out, "Sent")
 	}
 	wantSame(t, "senders told that theirs was stored", stored, 1)
 	wantSame(t, "messages", len(u.storedBodies()), 1)

@@ -1,114 +1,12 @@
 package e2e
 
 import (
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 
 	"agentmail/daemon/api"
 )
-
-// A ledger sends by command and by one long-lived MCP server, and holds the
-// store to what each sender was told.
-type ledger struct {
-	*user
-	server *mcpProcess
-
-	mu   sync.Mutex
-	told map[string]result
-}
-
-func newLedger(u *user) *ledger {
-	u.t.Helper()
-	return &ledger{user: u, server: u.mcpProcess(), told: map[string]result{}}
-}
-
-func (l *ledger) send(over route, text string) (r result) {
-	body := fmt.Sprint(text, " over ", over)
-	if over == overCLI {
-		r = l.try("send", body)
-	} else {
-		r = l.server.call("send_mail", fmt.Sprintf(`{"project":".","message":%q}`, body))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.told[body] = r
-	return r
-}
-
-// begin sends by both routes at once, and returns a wait for the answers.
-func (l *ledger) begin(text string) func() []result {
-	results := make([]result, 2)
-	var sending sync.WaitGroup
-	for i, over := range []route{overCLI, overMCP} {
-		sending.Go(func() { results[i] = l.send(over, text) })
-	}
-	l.t.Cleanup(sending.Wait)
-	return func() []result { sending.Wait(); return results }
-}
-
-func (l *ledger) wantSent(results []result) {
-	l.t.Helper()
-	for _, r := range results {
-		if r.status != 0 || !strings.HasPrefix(r.out, "spooled as ") {
-			l.t.Fatalf("want a send to succeed, got %+v", r)
-		}
-	}
-}
-
-func (l *ledger) accepts(text string) {
-	l.t.Helper()
-	l.wantSent(l.begin(text)())
-}
-
-func (l *ledger) refuses(text string, parts ...string) {
-	l.t.Helper()
-	for _, r := range l.begin(text)() {
-		wantFailure(l.t, r, parts...)
-	}
-}
-
-// balances wants one copy of what was accepted, and none of what was refused.
-func (l *ledger) balances() {
-	l.t.Helper()
-	stored := l.storedBodies()
-	for body, r := range l.told {
-		wantSame(l.t, fmt.Sprintf("copies of %q, which was answered %+v", body, r), stored[body], strings.Count(r.out, "spooled as "))
-	}
-	l.wantSoundStore()
-}
-
-// unprivilegedUser is one whom file modes bind, even if the test runs as root.
-func unprivilegedUser(t *testing.T) *user {
-	u := newUser(t)
-	u.writeSettings(unlimitedSettings)
-	if os.Geteuid() == 0 {
-		const nobody = 65534
-		u.Account = &syscall.Credential{Uid: nobody, Gid: nobody}
-		check(t, os.Chmod(filepath.Dir(binary), 0o755))
-		check(t, os.Chmod(binary, 0o755))
-		check(t, filepath.Walk(u.Dir, func(path string, _ fs.FileInfo, _ error) error { return os.Chown(path, nobody, nobody) }))
-	}
-	return u
-}
-
-// protectState makes the state directory and its files read-only.
-func (u *user) protectState() (undo func()) {
-	state := u.locations().State
-	chmod := func(mode string) {
-		r := u.exec("", "/bin/chmod", "-R", mode, state)
-		wantSame(u.t, "chmod", r, result{})
-	}
-	chmod("u-w")
-	undo = sync.OnceFunc(func() { chmod("u+w") })
-	u.t.Cleanup(undo)
-	return undo
-}
 
 func TestAReadOnlyStateFolderRefusesSends(t *testing.T) {
 	t.Parallel()

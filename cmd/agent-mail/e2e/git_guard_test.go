@@ -19,38 +19,6 @@ func committer(t *testing.T) *user {
 	return u
 }
 
-// guardedCommitters returns a person and the agent bob, in a guarded repository where alice holds a file.
-func guardedCommitters(t *testing.T) (person, bob *user) {
-	person = committer(t)
-	person.run("hooks", "install", "--git")
-	return person, claimAgainstBob(person)
-}
-
-func claimAgainstBob(u *user) (bob *user) {
-	u.t.Helper()
-	u.run("agents", "register", "--id", "alice")
-	u.run("agents", "register", "--id", "bob")
-	u.run("claim", "--as", "alice", "held")
-	return u.with("AGENT_NAME=bob")
-}
-
-// shell runs a script that must succeed, and returns all that it printed.
-func (u *user) shell(script string, args ...string) string {
-	u.t.Helper()
-	r := u.exec("", "/bin/sh", append([]string{"-ec", script, "sh"}, args...)...)
-	if r.status != 0 {
-		u.t.Fatalf("%s exited %d:\n%s%s", script, r.status, r.out, r.errs)
-	}
-	return r.out + r.errs
-}
-
-// wantCommitRefused runs a script that ends in a commit.
-func (u *user) wantCommitRefused(script string, parts ...string) {
-	u.t.Helper()
-	r := u.exec("", "/bin/sh", "-ec", script)
-	wantFailure(u.t, r, append(parts, "commit refused", `"alice"`)...)
-}
-
 const commitHeld = "echo more >>held; git add held; git commit -qm change"
 
 func TestCommitGuardStopsOnlyAnotherAgent(t *testing.T) {

@@ -14,9 +14,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// site is the address of the user's daemon, or "" if it has none.
-func (u *user) site() string { return gjson.Get(u.try("status", "--json").out, "daemon.http.url").Str }
-
 // httpCall makes a call such as "GET http://…", with a token if one is given.
 func httpCall(t *testing.T, call, token, body string) (int, string) {
 	t.Helper()
@@ -32,14 +29,6 @@ func httpCall(t *testing.T, call, token, body string) (int, string) {
 	answer, err := io.ReadAll(response.Body)
 	check(t, err)
 	return response.StatusCode, string(answer)
-}
-
-func wantHTTP(t *testing.T, status int, call, token, body string, parts ...string) string {
-	t.Helper()
-	got, answer := httpCall(t, call, token, body)
-	wantSame(t, call+", which answered "+tail(answer), got, status)
-	wantIn(t, answer, parts...)
-	return answer
 }
 
 func TestHTTPReachesTheSameStore(t *testing.T) {

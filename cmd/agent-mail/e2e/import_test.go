@@ -14,30 +14,6 @@ const (
 	parseNews  = "3e5d700c-cd02-447f-92f2-c1510425edd7"
 )
 
-// withBusMail gives a user the captured state of the session bus, with its projects moved into the home.
-func withBusMail(u *user) *user {
-	u.t.Helper()
-	check(u.t, os.CopyFS(u.Path(busFolder), os.DirFS("../../../integrations/bus/testdata/state")))
-	for name, text := range installSnapshot(u) {
-		if strings.HasPrefix(name, busFolder) {
-			installWrite(u, installTree{name: strings.ReplaceAll(text, "/tmp/demo", u.Dir)})
-		}
-	}
-	check(u.t, os.Remove(u.Path(busFolder, "presence.json"))) // so that no clock finds it recent
-	return u
-}
-
-// wantFields checks a command's JSON, by pairs of a gjson path and a value.
-func (u *user) wantFields(command string, pairs ...string) {
-	u.t.Helper()
-	out := u.run(append(strings.Fields(command), "--json")...)
-	for i := 0; i < len(pairs); i += 2 {
-		if got := gjson.Get(out, pairs[i]).String(); got != pairs[i+1] {
-			u.t.Errorf("%s: %s is %s, want %s, in %s", command, pairs[i], got, pairs[i+1], tail(out))
-		}
-	}
-}
-
 func TestImportDryRunCountsWhatAnImportStores(t *testing.T) {
 	u := withBusMail(installUser(t, nil))
 	const front = `{"id": 1, "project": "/src/app", "created": "2025-03-04T10:00:00Z", "from": "BlueLake", "to": ["RedFox"], "subject": "s"}`

@@ -1,37 +1,13 @@
 package e2e
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 )
 
 const settingsFile = ".config/agent-mail/config.toml"
-
-func unusedPort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
-func claudeHTTPEntry(address, token string) string {
-	return fmt.Sprintf(`{
-  "mcpServers": {
-    "mcp-agent-mail": {
-      "type": "http",
-      "url": "http://%s/mcp/",
-      "headers": { "Authorization": "Bearer %s" }
-    }
-  }
-}
-`, address, token)
-}
 
 func TestInstallPortKeepsAConfiguredClientWorking(t *testing.T) {
 	port := unusedPort(t)

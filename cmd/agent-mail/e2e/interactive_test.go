@@ -8,6 +8,7 @@ import (
 
 	"agentmail/cmd/internal/rig"
 	"agentmail/daemon/api"
+	"agentmail/integrations/harness"
 )
 
 // open starts a harness in a terminal, beside a scripted peer called alice.
@@ -106,9 +107,9 @@ func TestInteractiveCodexNewMakesANewAgent(t *testing.T) {
 }
 
 func TestInteractiveAnIdleSessionIsWokenWithItsDraftIntact(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex} {
-		t.Run(harness.Name, func(t *testing.T) {
-			terminal, u := open(t, harness)
+	for _, program := range []*rig.Harness{rig.Claude, rig.Codex} {
+		t.Run(program.Name, func(t *testing.T) {
+			terminal, u := open(t, program)
 			u.run("config", "set", "wake_budget", "2")
 			terminal.Script(rig.Say("first answer"))
 			terminal.Submit("first prompt")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,14 +26,6 @@ func underLimits(t *testing.T) *user {
 
 func sendToRaj(args ...string) []string {
 	return append([]string{"send", "--as", "ana", "--to", "raj"}, args...)
-}
-
-func series(n int, format string) []string {
-	items := make([]string, n)
-	for i := range items {
-		items[i] = fmt.Sprintf(format, i)
-	}
-	return items
 }
 
 func TestLimitsOfAMessage(t *testing.T) {
@@ -114,6 +105,6 @@ func TestLimitOfHookInput(t *testing.T) {
 		return u.exec(start+strings.Repeat("x", size-len(start)-len(end))+end, binary, append([]string{"guard", "--harness", "claude"}, flags...)...)
 	}
 	guarding{t, guard(32 << 20).out}.denied("x.go", "ana")
-	wantSame(t, "past the limit", guard(32<<20+1), result{})
+	guarding{t, guard(32<<20 + 1).out}.denied("too large", "ana")
 	wantIn(t, guard(32<<20+1, "--debug").errs, "32 MiB")
 }

@@ -13,22 +13,6 @@ import (
 const mcpGreeting = `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}`
 
-// pipeMCP pipes lines through a server, and returns its answers by id.
-func (u *user) pipeMCP(set string, lines ...string) map[string][]gjson.Result {
-	u.t.Helper()
-	r := u.exec(strings.Join(lines, "\n"), binary, "mcp", "--tools", set)
-	wantSame(u.t, "exit status, with "+r.errs, r.status, 0)
-	answers := map[string][]gjson.Result{}
-	for line := range strings.Lines(r.out) {
-		if !gjson.Valid(line) {
-			u.t.Fatalf("stdout holds something other than the protocol: %s", line)
-		}
-		id := gjson.Get(line, "id").String()
-		answers[id] = append(answers[id], gjson.Parse(line))
-	}
-	return answers
-}
-
 func TestMCPOutlivesBadLines(t *testing.T) {
 	t.Parallel()
 	const ping = `{"jsonrpc":"2.0","id":9,"method":"ping"}`

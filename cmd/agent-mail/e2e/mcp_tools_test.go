@@ -6,18 +6,6 @@ import (
 	"testing"
 )
 
-// mcpPair connects two sessions called alice and bob, who may send without limit.
-func mcpPair(t *testing.T) (u *user, alice, bob *mcpClient) {
-	u = newUser(t).with("AGENT_MAIL_RATE_LIMIT_PER_MINUTE=0")
-	connect := func(name string) *mcpClient {
-		session := u.with("AGENT_SESSION_ID=session-" + name)
-		c := session.mcp()
-		session.run("agents", "register", "--id", name)
-		return c
-	}
-	return u, connect("alice"), connect("bob")
-}
-
 func TestMCPMailTools(t *testing.T) {
 	t.Parallel()
 	u, alice, bob := mcpPair(t)

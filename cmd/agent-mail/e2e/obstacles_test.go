@@ -27,17 +27,6 @@ func (u *user) endsQuietly(stdin, stdout *os.File, args ...string) {
 	}
 }
 
-// openPipe returns a pipe that holds text, and stays open until the test ends.
-func openPipe(t *testing.T, text string) (r, w *os.File) {
-	t.Helper()
-	r, w, err := os.Pipe()
-	check(t, err)
-	t.Cleanup(func() { _, _ = r.Close(), w.Close() })
-	_, err = w.WriteString(text)
-	check(t, err)
-	return r, w
-}
-
 func TestA10HooksEndWhileAnObstacleStands(t *testing.T) {
 	t.Parallel()
 	for name, obstruct := range map[string]func(*user){

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,20 +10,6 @@ import (
 
 	"agentmail/daemon/api"
 )
-
-// afar returns someone with another home, who reaches this user's running
-// daemon by its URL and has the project mounted at the same path.
-func (u *user) afar() *user {
-	u.t.Helper()
-	far := newUser(u.t)
-	u.t.Cleanup(func() {
-		for _, pattern := range []string{"*.db*", "*.log"} {
-			made, _ := filepath.Glob(filepath.Join(far.locations().State, pattern))
-			wantSame(u.t, "the files of a store in the far home", strings.Join(made, " "), "")
-		}
-	})
-	return far.in(u.cwd).with("AGENT_MAIL_URL="+u.site(), "AGENT_MAIL_TOKEN="+u.run("token"))
-}
 
 // nearAndFar stand in one repository, where alice and bob are registered.
 func nearAndFar(t *testing.T) (near, far *user) {

@@ -1,57 +1,13 @@
 package e2e
 
 import (
-	"bufio"
-	"io"
-	"os/exec"
 	"syscall"
 	"testing"
 
 	"agentmail/daemon/api"
 )
 
-// A slotHolder is a run command whose child, a shell, lasts until its input ends.
-type slotHolder struct {
-	*exec.Cmd
-	t     *testing.T
-	input io.Closer
-	// output has both streams.
-	output *bufio.Scanner
-}
-
-// holdSlot asks for the slot called build.
-func (u *user) holdSlot(flags ...string) slotHolder {
-	u.t.Helper()
-	args := append(append([]string{"run"}, flags...), "build", "--", "sh", "-c", untilInputEnds)
-	return startHolder(u.t, u.Command(u.t.Context(), u.cwd, binary, args...))
-}
-
-func startHolder(t *testing.T, cmd *exec.Cmd) slotHolder {
-	t.Helper()
-	input, err := cmd.StdinPipe()
-	check(t, err)
-	output, err := cmd.StdoutPipe()
-	check(t, err)
-	cmd.Stderr = cmd.Stdout
-	check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	return slotHolder{cmd, t, input, bufio.NewScanner(output)}
-}
-
 const untilInputEnds = "echo started; exec cat"
-
-func (h slotHolder) says(part string) slotHolder {
-	h.t.Helper()
-	h.output.Scan()
-	wantIn(h.t, h.output.Text(), part)
-	return h
-}
-
-func (h slotHolder) exits(status int) {
-	h.t.Helper()
-	_ = h.Wait() // the status says it all
-	wantSame(h.t, "the exit status", h.ProcessState.ExitCode(), status)
-}
 
 func TestRunPassesOnStreamsAndStatus(t *testing.T) {
 	t.Parallel()

@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"bufio"
 	"crypto/rand"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,33 +13,6 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/web/share"
 )
-
-func shareUser(t *testing.T) *user {
-	t.Helper()
-	t.Parallel()
-	u := newUser(t)
-	for _, name := range []string{"alice", "bob"} {
-		u.run("agents", "register", "--id", name)
-	}
-	u.run("send", "--as", "alice", "--to", "bob", "--subject", "Schema", "the schema is **frozen**")
-	return u
-}
-
-// shareContent is the name and content of every file in a directory.
-func shareContent(u *user, dir string) string {
-	u.t.Helper()
-	var all strings.Builder
-	root := os.DirFS(filepath.Join(u.cwd, dir))
-	check(u.t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := fs.ReadFile(root, name)
-		all.WriteString(name + "\n" + string(data) + "\n")
-		return err
-	}))
-	return all.String()
-}
 
 func TestShareLeavesOutSecretsBlindCopiesAndPaths(t *testing.T) {
 	u := shareUser(t)
@@ -165,19 +136,6 @@ func TestShareEncryptsWithNoPlaintextLeft(t *testing.T) {
 	u.shell(`head -c 9000 bundle.zip.age >short.zip.age`)
 	wantFailure(t, u.try("share", "decrypt", "short.zip.age", "--identity", "../identity"), "damaged")
 	wantEntries(t, u.cwd, 3)
-}
-
-// sharePreview serves a bundle until the test ends.
-func sharePreview(u *user, dir string) (url string) {
-	u.t.Helper()
-	cmd := u.Command(u.t.Context(), u.cwd, binary, "share", "preview", dir, "--port", "0")
-	out, err := cmd.StdoutPipe()
-	check(u.t, err)
-	check(u.t, cmd.Start())
-	u.t.Cleanup(func() { _ = cmd.Wait() })
-	line, err := bufio.NewReader(out).ReadString('\n')
-	check(u.t, err)
-	return submatch(u.t, `^http://127\.0\.0\.1:\d+/`, line)
 }
 
 func TestSharePreviewServesOnlyTheBundleOnLoopback(t *testing.T) {

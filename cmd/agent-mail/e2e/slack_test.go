@@ -14,36 +14,6 @@ import (
 	"agentmail/integrations/slack/slacktest"
 )
 
-// newSlackUser has agents ana and raj, and a Slack that nothing is set to use yet.
-func newSlackUser(t *testing.T) (*user, *slacktest.Server) {
-	t.Helper()
-	slack := slacktest.New(t, time.Now)
-	u := newUser(t)
-	u.writeSettings(fmt.Sprintf("slack_api_url = %q\n", slack.APIURL()))
-	u.run("agents", "register", "--id", "ana")
-	u.run("agents", "register", "--id", "raj")
-	return u, slack
-}
-
-func (u *user) useSlackBot() {
-	u.t.Helper()
-	u.run("config", "set", "slack_bot_token", slacktest.BotToken)
-	u.run("config", "set", "slack_channel", slacktest.Channel)
-}
-
-func shownInSlack(slack *slacktest.Server) string {
-	var shown []string
-	for _, post := range slack.Posts() {
-		shown = append(shown, post.Shown())
-	}
-	return strings.Join(shown, "\n")
-}
-
-func awaitInSlack(t *testing.T, slack *slacktest.Server, part string) {
-	t.Helper()
-	eventually(t, "Slack shows "+part, func() bool { return strings.Contains(shownInSlack(slack), part) })
-}
-
 func TestSlackEchoSurvivesRestartsMidBacklog(t *testing.T) {
 	t.Parallel()
 	u, slack := newSlackUser(t)

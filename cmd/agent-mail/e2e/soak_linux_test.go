@@ -34,7 +34,7 @@ const (
 // compares what they hold after the first third with what they hold at the end.
 func soak(t *testing.T, rounds int) {
 	u := newUser(t)
-	u.writeSettings(unlimitedSettings)
+	u.writeSettings(unlimitedSettings + "\nwake_budget = 0")
 	running := u.childDaemon()
 	s := &soaker{user: u, site: u.site(), token: u.run("token"), daemon: (&client.Client{Paths: u.locations()}).Daemon()}
 	s.near, s.far = u.with("AGENT_SESSION_ID=near").mcpProcess(), u.afar().with("AGENT_SESSION_ID=far").mcpProcess()

@@ -6,19 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 )
-
-// serve connects to 'agent-mail serve', and registers each of the ids there.
-func (u *user) serve(ids ...string) mailboxClient {
-	u.t.Helper()
-	c := u.mailboxClient(connectMCP(u.t, "some-editor", &sdk.CommandTransport{Command: u.Command(u.t.Context(), u.cwd, binary, "serve")}))
-	for _, id := range ids {
-		c.do("registerAgent", fmt.Sprintf(`{"agent":{"id":%q}}`, id)).has("id", id)
-	}
-	return c
-}
 
 // repository returns the user in a new git repository.
 func (u *user) repository(name string) *user {
@@ -106,10 +95,9 @@ func TestTeamTroubleshooting(t *testing.T) {
 	me.do("listAgents", `{"capability":"Design","status":"active"}`).has("agents.#.id", `["architect-1"]`)
 	me.fails("getAgent", `{"id":"architect-2"}`, "AGENT_NOT_REGISTERED", "architect-1")
 	me.fails("registerAgent", `{"agent":{"contactPolicy":{"priority":["asap"]}}}`, "INVALID_ARGUMENT", "urgent")
-	for _, declined := range []string{`"to":"architect-1","priority":"low"`, `"to":"broadcast"`} {
-		sent := me.do("sendMessage", `{`+declined+`,"body":{"text":"Lunch?"}}`).has("deliveries.0.status", "refused")
-		wantIn(t, sent.at("deliveries.0.outlook"), "will not see it")
-	}
+	me.fails("sendMessage", `{"to":"architect-1","priority":"low","body":{"text":"Lunch?"}}`, "CONTACT_BLOCKED", "low importance")
+	sent := me.do("sendMessage", `{"to":"broadcast","body":{"text":"Lunch?"}}`).has("deliveries.0.status", "refused")
+	wantIn(t, sent.at("deliveries.0.outlook"), "will not see it")
 
 	picky.do("reserveFile", `{"path":"/src/auth/login.ts","expiresIn":3600}`)
 	me.do("reserveFile", `{"path":"/README.md"}`)

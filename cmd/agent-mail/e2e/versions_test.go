@@ -49,7 +49,7 @@ func TestADaemonOfAnotherVersionIsGoneAround(t *testing.T) {
 				asked.Store(err == nil)
 				_, _ = conn.Write([]byte(fake.answer))
 			}()
-			wantIn(t, u.run("send", "--to", "bob", "once"), "spooled as 1, to bob")
+			wantIn(t, u.run("send", "--to", "bob", "once"), "Sent 1, to bob")
 			wantSame(t, "the fake daemon was asked", asked.Load(), true)
 			check(t, listener.Close())
 			wantSame(t, "copies", u.storedBodies()["once"], 1)

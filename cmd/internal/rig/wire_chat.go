@@ -26,7 +26,8 @@ func (chatWire) decode(body gjson.Result) (r Request, side bool) {
 func (chatWire) encode(w io.Writer, a answer) {
 	delta, finish := jsonf(`{"role":"assistant","content":%s}`, a.text), "stop"
 	if c := a.call; c.name != "" {
-		delta = jsonf(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`, c.id, c.name, toJSON(c.args))
+		delta = jsonf(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`, c.id, c.name,
+			toJSON(c.args))
 		finish = "tool_calls"
 	}
 	sendEvents(w, `{"id":"c1","choices":[{"index":0,"delta":`+delta+`,"finish_reason":"`+finish+`"}]}`, "[DONE]")

@@ -31,9 +31,12 @@ func (messagesWire) encode(w io.Writer, a answer) {
 		delta = jsonf(`{"type":"input_json_delta","partial_json":%s}`, toJSON(c.args))
 		stop = "tool_use"
 	}
-	sendEvents(w,
+	sendEvents(
+		w,
 		// Claude Code merges messages that share an ID.
-		jsonf(`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`, "msg_"+a.call.id),
+		jsonf(
+			`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
+			"msg_"+a.call.id),
 		`{"type":"content_block_start","index":0,"content_block":`+block+`}`,
 		`{"type":"content_block_delta","index":0,"delta":`+delta+`}`,
 		`{"type":"content_block_stop","index":0}`,

@@ -51,7 +51,8 @@ func (v view) frame(width, height int) []line {
 		lines = append(lines, body...)
 	}
 	screen := make([]line, height)
-	if copy(screen, lines); len(lines) < height {
+	copy(screen, lines)
+	if len(lines) < height {
 		screen[height-1] = v.footer(omitted, width)
 	}
 	for i, l := range screen {
@@ -94,7 +95,8 @@ func (v view) footer(omitted []string, width int) line {
 		parts[1] = dim.of("no room for " + strings.Join(omitted, ", "))
 	}
 	if v.failure == nil && v.Now != 0 {
-		if parts[3] = dim.of(clock(v.Now)); v.noDaemon {
+		parts[3] = dim.of(clock(v.Now))
+		if v.noDaemon {
 			parts[2] = yellow.of("no daemon, so nobody is woken")
 		}
 	}

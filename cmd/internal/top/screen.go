@@ -132,7 +132,8 @@ func (s *Screen) draw(v view) error {
 	var changes strings.Builder
 	lines := make([]string, height)
 	for i, l := range v.frame(width, height) {
-		if lines[i] = l.paint(s.Colour); len(s.drawn) != height || s.drawn[i] != lines[i] {
+		lines[i] = l.paint(s.Colour)
+		if len(s.drawn) != height || s.drawn[i] != lines[i] {
 			fmt.Fprintf(&changes, "\x1b[%dH\x1b[2K%s", i+1, lines[i])
 		}
 	}

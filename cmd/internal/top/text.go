@@ -3,9 +3,8 @@ package top
 import (
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 
 	"agentmail/daemon/api/render"
 )
@@ -52,26 +51,9 @@ func join(separator string, parts ...line) (joined line) {
 
 func spaces(n int) line { return plain.of(strings.Repeat(" ", max(0, n))) }
 
-// cells is how many columns of a terminal a character takes.
-func cells(r rune) int {
-	const softHyphen = '\u00ad' // a format character that terminals draw
-	if r <= softHyphen {
-		return 1
-	}
-	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {
-		return 0
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
-
 func (l line) width() (n int) {
 	for _, s := range l {
-		for _, r := range s.text {
-			n += cells(r)
-		}
+		n += uniseg.StringWidth(s.text)
 	}
 	return n
 }
@@ -83,8 +65,10 @@ func (l line) clip(room int) line {
 	}
 	if room > 0 {
 		for i, s := range l {
-			for at, r := range s.text {
-				if room -= cells(r); room < 1 {
+			for characters := uniseg.NewGraphemes(s.text); characters.Next(); {
+				room -= characters.Width()
+				if room < 1 {
+					at, _ := characters.Positions()
 					return slices.Concat(l[:i], line{{s.style, s.text[:at] + "…"}})
 				}
 			}

@@ -41,9 +41,10 @@ func Client(a api.Agent) string {
 	return Line(cmp.Or(SessionOf(a).Client, SessionOf(a).Harness, "cli"))
 }
 
-func capabilityTags(a api.Agent) string { return "{" + strings.Join(capabilityList(a), ",") + "}" }
+func capabilityTags(a api.Agent) string { return "{" + strings.Join(Capabilities(a), ",") + "}" }
 
-func capabilityList(a api.Agent) []string {
+// Capabilities lists the ways in which an agent can be reached, and what it can hold.
+func Capabilities(a api.Agent) []string {
 	s, tags := SessionOf(a), []string{"poll"}
 	switch s.Channel {
 	case api.ChannelAuthorized, api.ChannelUnknown:
@@ -54,7 +55,8 @@ func capabilityList(a api.Agent) []string {
 	if s.NativePeer {
 		tags = append(tags, "native-peer")
 	}
-	if tags = append(tags, "claims", "work", "receipts"); s.Delivery == api.Push {
+	tags = append(tags, "claims", "work", "receipts")
+	if s.Delivery == api.Push {
 		tags = append(tags, "wake")
 	}
 	return tags
@@ -84,7 +86,7 @@ func Session(a api.Agent, now api.Time) string {
 	return Line(line)
 }
 
-// Listener writes an agent as the session bus's listeners command does.
+// Listener writes an agent with its process, for a person.
 func Listener(a api.Agent, now api.Time) string {
 	s := SessionOf(a)
 	return Line(fmt.Sprintf("%s %s — %s (pid %d, since %s) %s", Names(a), capabilityTags(a), s.Checkout, s.PID, s.Started, state(a, now)))

@@ -15,7 +15,7 @@ func Subject(k api.Claim) string {
 		for _, p := range k.Paths {
 			names = append(names, p.Path)
 		}
-		return Line(some(names))
+		return Line(Some(names))
 	case api.WorkLease:
 		return Line(k.Type + ":" + k.Key)
 	case api.BuildSlot:

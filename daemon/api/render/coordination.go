@@ -9,9 +9,6 @@ import (
 	"agentmail/daemon/api"
 )
 
-// This file holds the session bus's line formats. What the bus had no words for
-// comes at the end of a line, and only where it applies.
-
 // when formats a part of a line that is left out unless it applies.
 func when(applies bool, format string, args ...any) string {
 	if !applies {
@@ -20,10 +17,17 @@ func when(applies bool, format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
-// terms writes what the session bus's claims never had.
+// terms writes those of a claim's terms that are not the usual ones.
 func terms(k api.Claim) string {
 	const manualDefault = 24 * time.Hour
-	text := when(k.Shared, " [shared]") + when(k.Contested, " [contested]") + when(k.Local, " [this machine only]") + when(k.Reason != "", " [reason %q]", k.Reason)
+	text := when(k.Shared, " [shared]") + when(
+		k.Contested,
+		" [contested]",
+	) + when(k.Local, " [this machine only]") + when(
+		k.Reason != "",
+		" [reason %q]",
+		k.Reason,
+	)
 	if end := k.End; end != nil && end.By != "" {
 		return text + fmt.Sprintf(" [%s by %s %s]", end.How, end.By, end.Time) + when(end.Authority != "", " [authority %q]", end.Authority)
 	} else if end != nil {
@@ -76,24 +80,32 @@ func Released(k api.Claim) string {
 
 // Coordination writes a claim with its condition and what is known of its owner.
 func Coordination(k api.Claim) string {
-	e := EntryOf(k)
-	return Line(fmt.Sprintf("%d %s/%s:%s — %s (%s%s)%s%s [owner %s%s] [updated %s]%s",
-		k.ID, e.ProjectLabel, e.ResourceType, e.ResourceLabel, e.Owner.Label, e.Owner.ID, when(e.Owner.PID != 0, "; pid %d", e.Owner.PID),
-		progress(k), when(e.Condition != "", " [%s]", e.Condition), e.OwnerStatus, when(e.OwnerLastSeen != 0, "; last seen %s", e.OwnerLastSeen),
-		k.Updated, terms(k)))
+	kind, _, label := Resource(k)
+	o := k.Owner
+	owner := fmt.Sprintf("%s (%s%s)", o.Name, OwnerID(o), when(o.PID != 0, "; pid %d", o.PID))
+	status := o.Status + when(o.Status != api.OwnerManual && o.Presence.Since != 0, "; last seen %s", o.Presence.Since)
+	return Line(fmt.Sprintf("%d %s/%s:%s — %s%s%s [owner %s] [updated %s]%s",
+		k.ID, k.Project.Label, kind, label, owner, progress(k), when(k.Condition != "", " [%s]", k.Condition), status, k.Updated, terms(k)))
 }
 
-// Recovered writes the outcome of recovering a claim.
-func Recovered(k api.Claim) string {
-	end := *cmp.Or(k.End, &api.ClaimEnd{})
-	k.End, k.Expires = nil, 0
-	switch end.How {
-	case "forced":
-		return fmt.Sprintf("force-released %s on the unverified authority %q, which is on record; its owner is told", Coordination(k), end.Authority)
-	case "recovered":
-		return "recovered " + Coordination(k) + "; its owner was offline"
+// OwnerID tells one owner from another of the same name.
+func OwnerID(o api.Owner) string {
+	return cmp.Or(o.Session, when(o.Status == api.OwnerManual, "cli:%s", o.Name), o.UID)
+}
+
+// Resource describes what a claim of any kind is on, in the terms of a lease.
+func Resource(k api.Claim) (kind, key, label string) {
+	kind, key, label = k.Type, k.Key, cmp.Or(k.Label, k.Key)
+	switch k.Kind {
+	case api.ExperimentClaim:
+		kind = "experiment-number"
+	case api.BuildSlot:
+		kind = string(k.Kind)
+	case api.PathClaim:
+		kind, key = "edit-set", strings.Join(Each(k.Paths, func(p api.Path) string { return p.Path }), ",")
+		label = cmp.Or(when(len(k.Paths) > 1, "%d claimed paths", len(k.Paths)), key)
 	}
-	return "recovered " + Coordination(k) + "; it was your own"
+	return kind, key, label
 }
 
 // Granted writes a new path claim, with a line for each path.
@@ -124,10 +136,4 @@ func Asides(got api.Acquired) (lines []string) {
 		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is offline", k.ID, Subject(k), k.Owner.Name))
 	}
 	return lines
-}
-
-// Transfer writes a request for a lease.
-func Transfer(t api.Transfer) string {
-	return Line(fmt.Sprintf("%d %s/%s — %s requests from %s [%s] [deadline %s]",
-		t.ID, t.Claim.Project.Label, Subject(t.Claim), t.Requester.Name, t.Holder.Name, t.Status, t.Deadline))
 }

@@ -71,8 +71,8 @@ func tags(m api.Message, now api.Time, withAge bool) string {
 	add(m.Replaces != 0, "[replaces %d]", m.Replaces)
 	add(m.CrossedWith != 0, "[crossed with %d]", m.CrossedWith)
 	add(withAge, "[%s old]", Age(now.Sub(m.Time)))
-	add(len(m.To) > 1 || len(m.CC) > 0 && len(m.To) > 0, "[to %s]", some(m.To))
-	add(len(m.CC) > 0, "[cc %s]", some(m.CC))
+	add(len(m.To) > 1 || len(m.CC) > 0 && len(m.To) > 0, "[to %s]", Some(m.To))
+	add(len(m.CC) > 0, "[cc %s]", Some(m.CC))
 	add(m.AuditTo != "", "[audit: sent natively to %q]", m.AuditTo)
 	add(m.Type != "", "[type %s]", word(m.Type))
 	add(strings.Trim(m.Thread, "0123456789") != "", "[thread %s]", word(m.Thread))
@@ -98,35 +98,23 @@ func Receipt(r api.Receipt) string {
 	return line
 }
 
-// Receipts writes a list of them, with what the reader might otherwise miss.
-func Receipts(list api.ReceiptList) string {
-	if len(list.Receipts) == 0 {
-		return "no delivery receipts"
-	}
-	var lines []string
-	if list.Outbound != "" {
-		lines = append(lines, fmt.Sprintf("outbound to %s; its receipts:", Line(list.Outbound)))
-	}
-	for _, r := range list.Receipts {
-		lines = append(lines, Receipt(r))
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Sent writes the result of a send: who has it, and how soon each will see it.
-func Sent(s api.Sent) string {
+func Sent(s api.Sent) string { return SentAs("Sent", s) }
+
+// SentAs is [Sent] with other words before the id.
+func SentAs(verb string, s api.Sent) string {
 	var names []string
 	for _, r := range s.Recipients {
 		names = append(names, r.Name)
 	}
-	audience := "to " + some(names)
+	audience := "to " + Some(names)
 	switch label := Line(s.Project.Label); {
 	case s.Broadcast && len(names) == 0:
 		audience = fmt.Sprintf("no sessions listening in %s yet; it waits for the next one", label)
 	case s.Broadcast:
 		audience = fmt.Sprintf("to %s in %s", Count(len(names), "live session"), label)
 	}
-	lines := []string{fmt.Sprintf("spooled as %d, %s", s.ID, audience)}
+	lines := []string{fmt.Sprintf("%s %d, %s", verb, s.ID, audience)}
 	if s.Duplicate != "" {
 		lines[0] = fmt.Sprintf("already sent as %d, %s; no second copy was stored", s.ID, audience)
 	}
@@ -144,7 +132,7 @@ func Outlooks(s api.Sent) []string {
 		lines = append(lines, fmt.Sprintf("  and %d more; the receipts of %d list them", rest, s.ID))
 	}
 	if len(s.AlreadyHad) > 0 {
-		lines = append(lines, fmt.Sprintf("note: %s had already fetched the message that this replaces", some(s.AlreadyHad)))
+		lines = append(lines, fmt.Sprintf("note: %s had already fetched the message that this replaces", Some(s.AlreadyHad)))
 	}
 	if len(s.Crossed) > 0 {
 		lines = append(lines, fmt.Sprintf("note: this crossed with unread mail from them (%s); check your inbox", IDs(s.Crossed)))

@@ -129,14 +129,23 @@ func IDs(ids []int64) string {
 	for i, id := range ids {
 		texts[i] = strconv.FormatInt(id, 10)
 	}
-	return some(texts)
+	return Some(texts)
 }
 
-// some lists the first few of many names.
-func some(names []string) string {
+// Some lists the first few of many names.
+func Some(names []string) string {
 	const most = 10
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Each converts items. It never returns nil, which JSON would write as null.
+func Each[T, U any](items []T, convert func(T) U) []U {
+	all := make([]U, len(items))
+	for i, item := range items {
+		all[i] = convert(item)
+	}
+	return all
 }

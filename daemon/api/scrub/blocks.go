@@ -6,7 +6,8 @@ import "strings"
 
 // below reads what follows a line that ends in "name:".
 func (l label) below(rest string) (start, end int) {
-	if start, end = l.fenced(rest); end > start {
+	start, end = l.fenced(rest)
+	if end > start {
 		return start, end
 	}
 	marker, _, more := strings.Cut(head(rest), "\n")

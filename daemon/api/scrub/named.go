@@ -129,7 +129,8 @@ func (l label) value(rest string) (start, end int) {
 		{links.argument, l.argument}, {links.mention, l.mentioned},
 	} {
 		if found := form.link.FindStringSubmatch(near); found != nil {
-			if start, end = form.read(found, rest[len(found[0]):]); end > start {
+			start, end = form.read(found, rest[len(found[0]):])
+			if end > start {
 				return len(found[0]) + start, len(found[0]) + end
 			}
 		}
@@ -143,7 +144,8 @@ func (l label) value(rest string) (start, end int) {
 // literal reads a value in quotes. It reports whether there is one, secret or not.
 func (l label) literal(rest string, r rank) (start, end int, quoted bool) {
 	near := head(rest)
-	if start, end, quoted = quotedAt(near); !quoted {
+	start, end, quoted = quotedAt(near)
+	if !quoted {
 		return 0, 0, false
 	}
 	skip := len(link().scheme.FindString(near[start:end]))

@@ -98,7 +98,8 @@ var rules = sync.OnceValue(func() []rule {
 func isDSN(match, secret string) bool {
 	user, _, _ := strings.Cut(match, ":")
 	host := match[strings.LastIndexByte(match, '@')+1:]
-	if vocabulary(" mailto sip xmpp npm jsr from to cc email ").has(strings.ToLower(user)) || strings.HasPrefix(host, "sha256") || strings.HasSuffix(secret, "/") {
+	if vocabulary(" mailto sip xmpp npm jsr from to cc email ").has(strings.ToLower(user)) || strings.HasPrefix(host, "sha256") ||
+		strings.HasSuffix(secret, "/") {
 		return false
 	}
 	return strings.ContainsAny(host, "(:/") || host == "localhost" || isOpaque(secret) && !strings.Contains(secret, "/")

@@ -99,7 +99,8 @@ func isCode(word, rest string, r rank) bool {
 		callee := expression[:len(expression)-1]
 		opensArguments := len(rest) == len(expression) || strings.IndexByte("\"'`)]}\r\n", rest[len(expression)]) >= 0
 		closed := isLower(callee[0]) && strings.ContainsAny(rest[len(word):min(len(rest), len(word)+1)], ")]")
-		return opensArguments || closed && !isOpaque(callee) || strings.ContainsAny(callee, ".:") || !isOpaque(callee) && !isOpaque(word) || r < password && !isRandom(callee)
+		return opensArguments || closed && !isOpaque(callee) || strings.ContainsAny(callee, ".:") || !isOpaque(callee) && !isOpaque(word) ||
+			r < password && !isRandom(callee)
 	case strings.HasPrefix(word, "self.") || strings.HasPrefix(word, "this."):
 		return true
 	case len(expression) < len(word) || isRandom(word):

@@ -193,7 +193,8 @@ func newBid(c *roster.Call, req api.AcquireRequest) (*bid, error) {
 // asGranted is the claim that granting the bid would leave.
 func (b *bid) asGranted(c *roster.Call) *claim {
 	k := *b.claim
-	if k.restart(c); b.same != nil {
+	k.restart(c)
+	if b.same != nil {
 		k.serial = b.same.leaseSerial()
 	}
 	return &k
@@ -263,7 +264,8 @@ func (b *bid) forWork(c *roster.Call, req api.AcquireRequest) error {
 func (b *bid) forSlot(c *roster.Call, req api.AcquireRequest) error {
 	b.Key, b.Shared = strings.TrimSpace(req.Key), req.Shared
 	if req.Process != nil {
-		if b.process = *req.Process; c.Caller.Remote {
+		b.process = *req.Process
+		if c.Caller.Remote {
 			b.process = b.process.FromAfar()
 		}
 	}

@@ -106,7 +106,8 @@ func awaitAll(c *roster.Call, actor *roster.Actor, found []meeting) {
 		}
 	}
 	for _, k := range load(c, "WHERE id IN (SELECT value FROM json_each(?))", store.List(ids)) {
-		if k.await(c, actor); k.end.Time != 0 {
+		k.await(c, actor)
+		if k.end.Time != 0 {
 			k.callWaiters(c, "is over ("+k.end.How+")")
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // new. It takes nothing from anybody: one that meets another's claim is an error.
 func ImportClaim(im *roster.Importer, r api.ClaimRecord) (bool, error) {
 	c := im.Call
-	if c.Imported(api.OldID(r.UID)) != 0 {
+	if c.Imported(api.OfClaim, r.UID) != 0 {
 		return false, nil
 	}
 	project, errProject := im.Project(r.Project)
@@ -39,7 +39,7 @@ func ImportClaim(im *roster.Importer, r api.ClaimRecord) (bool, error) {
 	case len(b.rivals) > 0:
 		return false, api.Errorf(api.ClaimConflict, "it conflicts with claim %d, which %q holds here", b.rivals[0].ID, b.rivals[0].owner(c).Name)
 	case b.same != nil:
-		c.NoteImported(r.UID, -b.same.ID)
+		c.NoteImported(api.OfClaim, r.UID, b.same.ID)
 		return false, nil
 	case b.isStored(c): // its owner is away, so it is in nobody's way
 		return false, nil
@@ -47,12 +47,13 @@ func ImportClaim(im *roster.Importer, r api.ClaimRecord) (bool, error) {
 		b.restart(c)
 	}
 	b.save(c)
-	if b.savePaths(c); b.end.Time != 0 {
+	b.savePaths(c)
+	if b.end.Time != 0 {
 		c.Exec("UPDATE claim_paths SET active = 0 WHERE claim_id = ?", b.ID)
 	} else {
 		c.Exec("UPDATE claims SET imported_at = ? WHERE id = ?", c.Now, b.ID)
 	}
-	c.NoteImported(r.UID, -b.ID)
+	c.NoteImported(api.OfClaim, r.UID, b.ID)
 	for _, t := range r.Transfers {
 		importTransfer(im, b.claim, t)
 	}
@@ -70,7 +71,16 @@ func (b *bid) isStored(c *roster.Call) bool {
 
 // checkRecord checks the claim as a request for it would be, and finds its rivals.
 func (b *bid) checkRecord(c *roster.Call, k api.Claim) error {
-	req := api.AcquireRequest{Shared: k.Shared, Paths: k.Paths, Type: k.Type, Key: k.Key, Label: k.Label, Source: k.Source, State: k.State, Activity: k.Activity}
+	req := api.AcquireRequest{
+		Shared:   k.Shared,
+		Paths:    k.Paths,
+		Type:     k.Type,
+		Key:      k.Key,
+		Label:    k.Label,
+		Source:   k.Source,
+		State:    k.State,
+		Activity: k.Activity,
+	}
 	err := checkNote("the reason", k.Reason, api.MaxNote)
 	switch {
 	case k.Kind == api.PathClaim && k.End != nil && len(k.Paths) == 0:

@@ -44,7 +44,8 @@ func (k *claim) linked(c *roster.Call) api.LinkedClaim {
 	if l.Owner.Repository == "" && l.Owner.UID != api.PersonUID {
 		l.Owner = api.Stamp{UID: "private", Name: "someone"} // its own project is not shared
 	}
-	if l.Owner.Repository = cmp.Or(l.Owner.Repository, l.Repository); k.Kind == api.WorkLease {
+	l.Owner.Repository = cmp.Or(l.Owner.Repository, l.Repository)
+	if k.Kind == api.WorkLease {
 		l.Serial = k.leaseSerial()
 	}
 	return l
@@ -80,10 +81,14 @@ func (k *claim) needNumber(c *roster.Call, next int) (int, error) {
 		return granted, nil
 	}
 	repository := c.ProjectByID(k.projectID).Repository
-	return 0, &Question{What: "an experiment number in a shared project", WayOut: orHereOnly, Ask: func(ctx context.Context, link api.Link) (roster.Grant, error) {
-		number, err := link.NextNumber(ctx, repository, k.Type, next)
-		return roster.Grant{Number: number}, err
-	}}
+	return 0, &Question{
+		What:   "an experiment number in a shared project",
+		WayOut: orHereOnly,
+		Ask: func(ctx context.Context, link api.Link) (roster.Grant, error) {
+			number, err := link.NextNumber(ctx, repository, k.Type, next)
+			return roster.Grant{Number: number}, err
+		},
+	}
 }
 
 // revoke forces the release of another machine's lease, which may be asleep or gone for good.
@@ -97,7 +102,11 @@ func (k *claim) revoke(c *roster.Call, end api.ClaimEnd) error {
 		k.finish(c, end)
 		return nil
 	default:
-		lease := api.Lease{Machine: k.Machine, LinkedClaim: k.linked(c), Revoked: &api.ClaimEnd{Time: c.Now, How: forced, By: end.By + "@" + c.Settings.Machine(), Authority: end.Authority}}
+		lease := api.Lease{
+			Machine:     k.Machine,
+			LinkedClaim: k.linked(c),
+			Revoked:     &api.ClaimEnd{Time: c.Now, How: forced, By: end.By + "@" + c.Settings.Machine(), Authority: end.Authority},
+		}
 		return &Question{What: "the release of another machine's lease", WayOut: tryAgain, Ask: func(ctx context.Context, link api.Link) (roster.Grant, error) {
 			if done, err := link.Revoke(ctx, lease); !done {
 				return roster.Grant{}, err

@@ -119,7 +119,8 @@ func replaceMirrors(c *roster.Call, stored, wanted []*claim) {
 	}
 	for _, k := range wanted {
 		if was := old[k.mirrorKey()]; was != nil {
-			if was.Paths = was.paths(c); was.terms() == k.terms() {
+			was.Paths = was.paths(c)
+			if was.terms() == k.terms() {
 				continue
 			}
 			k.ID, k.Created, k.Revision = was.ID, was.Created, was.Revision+1
@@ -164,8 +165,9 @@ func mirrorOf(c *roster.Call, machine string, r api.LinkedClaim, kinds ...api.Cl
 }
 
 func checkLinked(r api.LinkedClaim) error {
-	err := cmp.Or(checkNote("the reason", r.Reason, api.MaxNote), checkNote("the label", r.Label, api.MaxNote/2), checkNote("the activity", r.Activity, api.MaxNote/2),
-		checkNote("the type", r.Type, api.MaxPattern), checkNote("the key", r.Key, api.MaxLabel), checkNote("the state", r.State, api.MaxLabel))
+	err := cmp.Or(checkNote("the reason", r.Reason, api.MaxNote), checkNote("the label", r.Label, api.MaxNote/2),
+		checkNote("the activity", r.Activity, api.MaxNote/2), checkNote("the type", r.Type, api.MaxPattern),
+		checkNote("the key", r.Key, api.MaxLabel), checkNote("the state", r.State, api.MaxLabel))
 	switch {
 	case err != nil:
 		return err

@@ -65,7 +65,8 @@ func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest, matches []match) 
 		}
 	}
 	first, _ := pattern.Compile(b.Paths[0]) // it did when it was matched
-	alike := store.Column[int64](c.Tx, "SELECT claim_id FROM claim_paths INDEXED BY claim_paths_by_prefix WHERE active = 1 AND project_id = ? AND prefix = ? AND path = ?",
+	alike := store.Column[int64](c.Tx,
+		"SELECT claim_id FROM claim_paths INDEXED BY claim_paths_by_prefix WHERE active = 1 AND project_id = ? AND prefix = ? AND path = ?",
 		b.projectID, first.Prefix(), b.Paths[0].Path)
 	for _, m := range meet(c, matches) {
 		switch {

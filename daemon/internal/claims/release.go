@@ -110,7 +110,8 @@ func Release(c *roster.Call, req api.ReleaseRequest) (api.ClaimList, error) {
 		case authority != "":
 			p.finish(c, api.ClaimEnd{How: forced, By: actor.Name(), Authority: authority})
 		case req.Recover:
-			return list, notYours(c, p.claim, "that owner is "+p.owner(c).Status+", not offline, so ask it to let go, or force it with an authority from the user")
+			return list, notYours(c, p.claim,
+				"that owner is "+p.owner(c).Status+", not offline, so ask it to let go, or force it with an authority from the user")
 		default:
 			return list, notYours(c, p.claim, "ask it to let go or, if it is offline, use 'agent-mail coordination recover' or the tool recover_coordination")
 		}

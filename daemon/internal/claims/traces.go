@@ -59,8 +59,8 @@ func trace(c *roster.Call, agent int64, byCheckout map[string][]string) {
 	}
 }
 
-// GuardSweep implements [api.GuardSweep].
-func GuardSweep(c *roster.Call, req api.SweepRequest) (api.Verdict, error) {
+// GuardGit implements [api.GuardGit].
+func GuardGit(c *roster.Call, req api.GitRequest) (api.Verdict, error) {
 	v := api.Verdict{Now: c.Now}
 	actor, err := guarded(c)
 	if actor == nil {

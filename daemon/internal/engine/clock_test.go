@@ -155,11 +155,11 @@ func TestASweepIsDeniedAgainAfterAClockJump(t *testing.T) {
 	eachJump(t, func(t *testing.T, jump time.Duration) {
 		w := newWorld(t)
 		ana, bob := w.sleeper("ana"), w.sleeper("bob")
-		stash := api.SweepRequest{Checkout: app, Key: "stash"}
+		stash := api.GitRequest{Checkout: app, Key: "stash"}
 		ana.edit("x")
-		must(bob, api.ConfirmTraces, api.Confirmation{Key: stash.Key, Uncommitted: []int64{must(bob, api.GuardSweep, stash).Traces[0].ID}})
+		must(bob, api.ConfirmTraces, api.Confirmation{Key: stash.Key, Uncommitted: []int64{must(bob, api.GuardGit, stash).Traces[0].ID}})
 		w.pass(jump)
 		ana.edit("y")
-		equal(t, "whether it is denied", must(bob, api.GuardSweep, stash).Deny, true)
+		equal(t, "whether it is denied", must(bob, api.GuardGit, stash).Deny, true)
 	})
 }

@@ -34,6 +34,8 @@ type Options struct {
 
 	// RecordPatience is how long a guard's verdict waits for its record. The default is a tenth of a second.
 	RecordPatience time.Duration
+	// Delegate, if set, starts a process that will migrate a store of an older format.
+	Delegate func()
 	// Now and Check stand in for the clock and the kernel in tests.
 	Now   func() time.Time
 	Check func(api.Process) local.Liveness
@@ -65,7 +67,7 @@ func New(opts Options) *Engine {
 		opts.Profile = func(string, string) (api.Profile, bool) { return api.Profile{}, false }
 	}
 	e := &Engine{store: store.New(opts.Database, opts.Now), attended: opts.Attended, profile: opts.Profile, recordPatience: opts.RecordPatience}
-	e.presence.check = opts.Check
+	e.store.Delegate, e.presence.check = opts.Delegate, opts.Check
 	e.Configure(opts.Settings)
 	return e
 }
@@ -113,7 +115,8 @@ func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 }
 
 // once runs a request in one transaction.
-func (e *Engine) once(ctx context.Context, req api.Request, op operation, run boundOperation, granted roster.Grant) (encoded json.RawMessage, ready bool, err error) {
+func (e *Engine) once(ctx context.Context, req api.Request, op operation, run boundOperation,
+	granted roster.Grant) (encoded json.RawMessage, ready bool, err error) {
 	transaction := e.store.View
 	switch {
 	case op.mutation && !op.is(unsynced):
@@ -129,13 +132,15 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 			c.World.Check = func(p api.Process) local.Liveness { return e.presence.recent(p, c.Now) }
 		}
 		if req.ID != "" {
-			if encoded = store.Value[[]byte](c.Tx, "SELECT result FROM requests WHERE id = ?", req.ID); encoded != nil {
+			encoded = store.Value[[]byte](c.Tx, "SELECT result FROM requests WHERE id = ?", req.ID)
+			if encoded != nil {
 				ready = true
 				return nil
 			}
 		}
 		result, err := run.do(c)
-		if refusal, _ = errors.AsType[roster.Recorded](err); refusal.Err != nil {
+		refusal, _ = errors.AsType[roster.Recorded](err)
+		if refusal.Err != nil {
 			return nil
 		}
 		if err != nil {

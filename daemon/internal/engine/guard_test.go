@@ -67,7 +67,7 @@ func TestTheGuardCanBeSoftenedOrTurnedOff(t *testing.T) {
 		ana.claim("x")
 		ana.edit("x")
 		equal(t, setting, outcome(bob.edit("x")), want)
-		sweep := must(bob, api.GuardSweep, api.SweepRequest{Checkout: app, Key: "stash"})
+		sweep := must(bob, api.GuardGit, api.GitRequest{Checkout: app, Key: "stash"})
 		equal(t, setting+": a sweep is denied", sweep.Deny, false)
 		equal(t, setting+": a sweep is warned of", len(sweep.Traces) > 0, setting == "warn")
 	}
@@ -92,7 +92,7 @@ func TestC5ASweepIsDeniedOnce(t *testing.T) {
 	w := newWorld(t)
 	ana, bob := w.sleeper("ana"), w.sleeper("bob")
 	sweep := func(key string, scope ...string) api.Verdict {
-		return must(bob, api.GuardSweep, api.SweepRequest{Checkout: app, Key: key, Scope: bob.paths(scope...)})
+		return must(bob, api.GuardGit, api.GitRequest{Checkout: app, Key: key, Scope: bob.paths(scope...)})
 	}
 	bob.edit("mine")
 	equal(t, "of its own work", sweep("stash").Deny, false)

@@ -38,25 +38,3 @@ func importRecords(c *roster.Call, records api.Records) (result api.Imported, er
 	result.Agents = im.Made
 	return result, nil
 }
-
-// withNewIDs swaps the ids of another tool in a request for those that its records have here.
-func withNewIDs(c *roster.Call, request any) error {
-	holder, ok := request.(api.WithIDs)
-	if !ok {
-		return nil
-	}
-	what, sign := "message", int64(1)
-	switch request.(type) {
-	case *api.Selection, *api.ReleaseRequest, *api.RenewRequest, *api.UpdateWorkRequest, *api.TransferRequest:
-		what, sign = "claim", -1
-	}
-	for _, id := range holder.EachID() {
-		if *id >= 0 {
-			continue
-		}
-		if *id = sign * c.Imported(*id); *id <= 0 {
-			return api.Errorf(api.NotFound, "that looks like an id of the session bus, and no %s with it was imported; run 'agent-mail import', or use the number from a list", what)
-		}
-	}
-	return nil
-}

@@ -67,14 +67,12 @@ func TestOldIDsMeanOnlyTheirOwnKindOfRecord(t *testing.T) {
 		Messages: []api.MessageRecord{w.oldMail(oldMessage, api.DeliveryRecord{Agent: ref})},
 		Claims:   []api.ClaimRecord{oldPathClaim(oldClaim, ref)},
 	})
-	release := func(uid string) api.ReleaseRequest {
-		return api.ReleaseRequest{Selection: api.Selection{IDs: []int64{api.OldID(uid)}}}
-	}
 	// Both are number 1 here.
-	refused(ana, api.Release, release(oldMessage), api.NotFound, "no claim")
-	refused(ana, api.MarkRead, api.MarkRequest{IDs: []int64{api.OldID(oldClaim)}}, api.NotFound, "no message")
-	equal(t, "body", ana.message(api.OldID(oldMessage)).Body, oldMessage)
-	equal(t, "released", len(must(ana, api.Release, release(oldClaim)).Claims), 1)
+	refused(ana, api.FindImported, api.ImportedRef{Kind: api.OfClaim, UID: oldMessage}, api.NotFound, "no claim")
+	refused(ana, api.FindImported, api.ImportedRef{Kind: api.OfMessage, UID: oldClaim}, api.NotFound, "no message")
+	equal(t, "body", ana.message(must(ana, api.FindImported, api.ImportedRef{Kind: api.OfMessage, UID: oldMessage})).Body, oldMessage)
+	claim := must(ana, api.FindImported, api.ImportedRef{Kind: api.OfClaim, UID: oldClaim})
+	equal(t, "released", len(must(ana, api.Release, api.ReleaseRequest{Selection: api.Selection{IDs: []int64{claim}}}).Claims), 1)
 }
 
 func TestImportStartsNoTurn(t *testing.T) {

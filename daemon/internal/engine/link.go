@@ -50,7 +50,8 @@ func (e *Engine) decide(ctx context.Context, req api.Request, op operation, run 
 	granted := roster.Grant{Leases: map[string]int64{}}
 	for fruitless := 0; fruitless < 5; {
 		result, ready, err = e.once(ctx, req, op, run, granted)
-		if question, asks = errors.AsType[*claims.Question](err); !asks {
+		question, asks = errors.AsType[*claims.Question](err)
+		if !asks {
 			return result, ready, err
 		}
 		answer, err := question.Ask(asking, link)
@@ -58,12 +59,14 @@ func (e *Engine) decide(ctx context.Context, req api.Request, op operation, run 
 			return nil, false, linkDown(question, err)
 		}
 		maps.Copy(granted.Leases, answer.Leases)
-		if granted.Number = answer.Number; answer.Leases == nil {
+		granted.Number = answer.Number
+		if answer.Leases == nil {
 			time.Sleep(time.Duration(fruitless) * 50 * time.Millisecond) // the store may be a moment behind the server
 			fruitless++
 		}
 	}
-	return nil, false, api.Errorf(api.ClaimConflict, "another machine has this, in a record that cannot be read here; run the same version on both, and see 'agent-mail logs'")
+	return nil, false, api.Errorf(api.ClaimConflict,
+		"another machine has this, in a record that cannot be read here; run the same version on both, and see 'agent-mail logs'")
 }
 
 func linkDown(q *claims.Question, cause error) error {

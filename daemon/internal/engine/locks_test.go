@@ -46,7 +46,7 @@ func TestTheGuardsNeedNoWriteLock(t *testing.T) {
 	equal(t, "the holder, in a cleared conversation", outcome(ana.withID("cleared").through(e).edit("held")), "pass")
 	equal(t, "a claim whose time is up", outcome(bob.edit("expired")), "pass")
 	equal(t, "a commit", outcome(must(bob, api.GuardCommit, bob.targets("held"))), "deny")
-	equal(t, "a sweep", must(bob, api.GuardSweep, api.SweepRequest{Checkout: app, Key: "stash"}).Deny, true)
+	equal(t, "a sweep", must(bob, api.GuardGit, api.GitRequest{Checkout: app, Key: "stash"}).Deny, true)
 	unlock()
 }
 

@@ -60,7 +60,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 
 		handle(api.GuardEdit, claims.GuardEdit).with(verdict),
 		handle(api.GuardCommit, claims.GuardCommit).with(verdict),
-		handle(api.GuardSweep, claims.GuardSweep).with(verdict),
+		handle(api.GuardGit, claims.GuardGit).with(verdict),
 		handle(api.ConfirmTraces, claims.ConfirmTraces),
 		handle(api.DeferWarning, mail.DeferWarning),
 
@@ -86,6 +86,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 
 		handle(api.Export, mail.Export),
 		handle(api.Import, importRecords),
+		handle(api.FindImported, roster.FindImported),
 		handle(api.GetNotes, getNotes),
 		handle(api.PutNotes, putNotes),
 		handle(api.CheckStore, checkStore).with(polled),
@@ -158,12 +159,7 @@ func surveyed[Req, Found, Res any](
 				return nil
 			}
 		}
-		run.do = func(c *roster.Call) (any, error) {
-			if err := withNewIDs(c, &req); err != nil {
-				return nil, err
-			}
-			return implementation(c, req, found)
-		}
+		run.do = func(c *roster.Call) (any, error) { return implementation(c, req, found) }
 		return run, request.Attach(&req)
 	}}
 }

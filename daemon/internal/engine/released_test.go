@@ -76,7 +76,7 @@ func (w *world) contents() []byte {
 		must(p, api.ListTransfers, api.ListTransfersRequest{AllProjects: true}), must(p, api.GetStats, api.StatsRequest{}),
 		must(p, api.GetAttachment, api.AttachmentRequest{Message: 1}), must(p, api.GetNotes, api.GetNotesRequest{Keys: []string{"plugin.key"}}),
 		must(p, api.GetOverview, api.OverviewRequest{}).Totals, w.script(app).search("schema OR built"), p.find("session-1").Name, p.find("The Planner").Name,
-		p.message(api.OldID("32e427cc-102d-44f6-a67f-09fa724cff88")).Body,
+		p.message(must(p, api.FindImported, api.ImportedRef{Kind: api.OfMessage, UID: "32e427cc-102d-44f6-a67f-09fa724cff88"})).Body,
 		must(w.script(app).as("ana"), api.Send, firstMail()).ID,
 	}, "", " ")
 	check(w.t, err)

@@ -25,7 +25,8 @@ func getStats(c *roster.Call, req api.StatsRequest) (api.Stats, error) {
 	copies := " CROSS JOIN deliveries d ON d.message_id = m.id WHERE d.disposition IN ('accepted', 'expired') AND " + sent
 	rate := func(query string, args ...any) api.Rate {
 		return store.First(c.Tx, func(row store.Row) (r api.Rate) {
-			if row.Scan(&r.Count, &r.Of); r.Of > 0 {
+			row.Scan(&r.Count, &r.Of)
+			if r.Of > 0 {
 				r.Fraction = new(float64(r.Count) / float64(r.Of))
 			}
 			return r
@@ -48,7 +49,9 @@ func getStats(c *roster.Call, req api.StatsRequest) (api.Stats, error) {
 		}
 		s.Acknowledgements = append(s.Acknowledgements, api.AckStats{Importance: importance, Asked: len(waits), Spread: spreadOf(answered)})
 	}
-	s.Conflicts = rate("SELECT count(*) FILTER (WHERE conflicted), count(*) FROM attempts WHERE created_at >= ?2 AND "+roster.InScope("project_id"), args[:2]...)
+	s.Conflicts = rate(
+		"SELECT count(*) FILTER (WHERE conflicted), count(*) FROM attempts WHERE created_at >= ?2 AND "+roster.InScope("project_id"),
+		args[:2]...)
 	// An expiry is settled by whichever transaction next meets it, which may be much later.
 	s.Reservations = spreadOf(store.Column[int64](c.Tx, `SELECT ended - created_at FROM (
 		SELECT created_at, iif(expires_at BETWEEN 1 AND ended_at, expires_at, ended_at) AS ended FROM claims

@@ -8,9 +8,9 @@ import (
 	"agentmail/daemon/api"
 )
 
-func (p party) askFor(lease api.Acquired) api.Transfer {
+func (p party) askFor(lease api.Acquired) {
 	p.w.t.Helper()
-	return must(p, api.RequestTransfer, api.TransferRequest{Claim: lease.Claim.ID})
+	must(p, api.RequestTransfer, api.TransferRequest{Claim: lease.Claim.ID})
 }
 
 func TestALiveHoldersTimeRunsFromWhenItIsTold(t *testing.T) {

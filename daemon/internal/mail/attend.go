@@ -80,13 +80,15 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	}
 	if speak && !req.Silent {
 		// The time is kept to the second, which spares a burst of hooks their writes.
-		if notice.Mail = announce(c, v.listening); notice.Mail != nil && c.Now.Sub(v.session.Noticed).Abs() >= time.Second {
+		notice.Mail = announce(c, v.listening)
+		if notice.Mail != nil && c.Now.Sub(v.session.Noticed).Abs() >= time.Second {
 			v.session.Noticed = c.Now
 		}
 	}
 	// A name is no reason to extend a turn, and not worth a look at every tool call.
 	if !req.Silent && !v.agent.Muted && !v.session.Introduced && (req.Moment == api.SessionStart || req.Moment == api.Prompt) {
-		if notice.Peers = countPeers(c, actor); notice.Peers > 0 {
+		notice.Peers = countPeers(c, actor)
+		if notice.Peers > 0 {
 			notice.Name, v.session.Introduced = v.agent.Name, true
 		}
 	}
@@ -212,7 +214,8 @@ func (v *visit) bell() bool {
 	if v.session.Woken == 0 || v.session.Rung {
 		return false
 	}
-	if v.session.Rung = hasRousing(v.Call, wakeable(v.Call, v.agent)); !v.session.Rung {
+	v.session.Rung = hasRousing(v.Call, wakeable(v.Call, v.agent))
+	if !v.session.Rung {
 		v.session.Woken = 0
 		refund(v.Call, v.agent)
 	}

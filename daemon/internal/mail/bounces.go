@@ -58,7 +58,8 @@ func tellSender(c *roster.Call, k farCopy, fate api.Disposition, reason string) 
 	}
 	sender, name := c.Agent(m.senderID), c.Agent(k.agent).Name
 	if fate == api.Held {
-		Notify(c, sender, m.sendersProject(c), fmt.Sprintf("Your message %d is held, and %q does not see it yet: %q.", m.ID, name, cmp.Or(reason, "inbound policy")), false)
+		Notify(c, sender, m.sendersProject(c),
+			fmt.Sprintf("Your message %d is held, and %q does not see it yet: %q.", m.ID, name, cmp.Or(reason, "inbound policy")), false)
 		return
 	}
 	verdict := "was not"

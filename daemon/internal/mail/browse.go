@@ -68,7 +68,8 @@ func (w window) backwards(c *roster.Call) iter.Seq[filed] {
 			found := store.All(c.Tx, scanFiled, `SELECT m.id, t.id, t.resolved_at > 0 FROM json_each(?) n CROSS JOIN messages m ON m.id = n.value
 				CROSS JOIN threads t ON t.id = m.thread_id ORDER BY m.id DESC`, store.List(newestFirst(c, w.scope, before, batch)))
 			for _, f := range found {
-				if before = f.id; !yield(f) {
+				before = f.id
+				if !yield(f) {
 					return
 				}
 			}
@@ -96,7 +97,8 @@ func ListMessages(c *roster.Call, req api.ListMessagesRequest) (api.MessageList,
 	}
 	for f := range w.backwards(c) {
 		if m := view(c, w.actor, f.id); m != nil {
-			if list.More = len(list.Messages) == w.limit; list.More {
+			list.More = len(list.Messages) == w.limit
+			if list.More {
 				break
 			}
 			list.Messages = append(list.Messages, excerpt(m.Message, req.Preview))
@@ -130,10 +132,12 @@ func ListThreads(c *roster.Call, req api.ListThreadsRequest) (api.ThreadList, er
 		if last == nil {
 			continue
 		}
-		if met[f.thread] = true; w.wasListed(c, f.thread) {
+		met[f.thread] = true
+		if w.wasListed(c, f.thread) {
 			continue
 		}
-		if list.More = len(list.Threads) == w.limit; list.More {
+		list.More = len(list.Threads) == w.limit
+		if list.More {
 			break
 		}
 		list.Threads = append(list.Threads, headOf(c, w.actor, last))

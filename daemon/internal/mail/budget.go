@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
@@ -93,15 +94,21 @@ func (d *draft) chargeReply(c *roster.Call, actor *roster.Actor) error {
 	return stop(c, a, "nothing was sent")
 }
 
-// answersNewMail reports whether the sender has seen any mail from a peer that is later than a message.
+// answersNewMail reports whether the sender has seen any mail from a peer that is later than
+// a message, or has some from a recipient: there are ways to read that leave no mark.
 func (d *draft) answersNewMail(c *roster.Call, actor *roster.Actor, after int64) bool {
 	if p := d.parent; p != nil && p.ID > after && !actor.Is(p.senderID) && p.senderID != roster.OverseerID && p.senderID != roster.PostmasterID {
 		return true
 	}
 	// Only the newest are looked at, so that a backlog does not slow a send.
+	var recipients []int64
+	if !d.broadcast() {
+		recipients = render.Each(d.audience, func(to addressee) int64 { return to.ID })
+	}
 	return slices.ContainsFunc(actor.IDs, func(agent int64) bool {
 		return store.Value[bool](c.Tx, `SELECT 1 FROM (SELECT sender_id, fetched_at + read_at AS seen FROM deliveries
-			WHERE agent_id = ? AND message_id > ? ORDER BY message_id DESC LIMIT 20) WHERE seen > 0 AND `+fromPeer+" LIMIT 1", agent, after)
+			WHERE agent_id = ? AND message_id > ? ORDER BY message_id DESC LIMIT 20)
+			WHERE (seen > 0 OR sender_id IN (SELECT value FROM json_each(?))) AND `+fromPeer+" LIMIT 1", agent, after, store.List(recipients))
 	})
 }
 

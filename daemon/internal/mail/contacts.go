@@ -85,7 +85,8 @@ func peer(c *roster.Call, me *roster.Agent, ref api.ProjectRef, name string, ttl
 	case ttl < 0:
 		return nil, api.Errorf(api.InvalidArgument, "the time to live cannot be negative")
 	case other.ID == me.ID || other.ID == roster.OverseerID:
-		return nil, api.Errorf(api.InvalidArgument, "%s and %s can always write to each other; name another agent, with its project if it shares a name", me.Name, other.Name)
+		return nil, api.Errorf(api.InvalidArgument,
+			"%s and %s can always write to each other; name another agent, with its project if it shares a name", me.Name, other.Name)
 	case ref != (api.ProjectRef{}) && other.Project.ID != near.ID:
 		return nil, api.Errorf(api.AgentNotRegistered, "no agent named %q in %s; it is in %s", name, near.Key, other.Project.Key)
 	default:
@@ -107,11 +108,13 @@ func RequestContact(c *roster.Call, req api.ContactRequest) (api.Contact, error)
 	k, theirs := contactBetween(c, me.ID, other.ID), contactBetween(c, other.ID, me.ID)
 	switch {
 	case other.IsMirror():
-		return api.Contact{}, api.Errorf(api.InvalidArgument, "%s is on another machine; just write to it, and it is asked if its policy needs that", other.Name)
+		return api.Contact{}, api.Errorf(api.InvalidArgument,
+			"%s is on another machine; just write to it, and it is asked if its policy needs that", other.Name)
 	case other.Contact == api.BlockAll:
 		return api.Contact{}, api.Errorf(api.ContactBlocked, "%s takes no contacts, since its policy is block_all; write to Overseer if it matters", other.Name)
 	case k.is(api.ContactDenied):
-		return api.Contact{}, api.Errorf(api.ContactBlocked, "%s has denied you contact; ask again in %s, or write to Overseer", other.Name, render.Age(k.Expires.Sub(c.Now)))
+		return api.Contact{}, api.Errorf(api.ContactBlocked,
+			"%s has denied you contact; ask again in %s, or write to Overseer", other.Name, render.Age(k.Expires.Sub(c.Now)))
 	case k == nil && theirs.is(api.ContactApproved):
 		k = theirs
 		k.from, k.to = me.ID, other.ID // the same approval, as the caller sees it
@@ -162,7 +165,8 @@ func AnswerContact(c *roster.Call, req api.ContactAnswer) (api.Contact, error) {
 	k := cmp.Or(contactBetween(c, other.ID, me.ID), &contact{Contact: api.Contact{Created: c.Now}, from: other.ID, to: me.ID})
 	wasAsked := k.is(api.ContactPending)
 	k.Status, k.ttl = api.ContactDenied, cmp.Or(req.TTL, k.ttl, usualContactTTL)
-	if k.Expires = c.Now.Add(k.ttl); req.Accept {
+	k.Expires = c.Now.Add(k.ttl)
+	if req.Accept {
 		k.Status = api.ContactApproved
 	}
 	k.save(c)

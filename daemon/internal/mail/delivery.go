@@ -111,7 +111,8 @@ func changed(c *roster.Call, agent, message int64) {
 func withdraw(c *roster.Call, message int64, why api.Disposition) {
 	copies := deliveries(c, "d.message_id = ? AND "+isWithdrawable, message)
 	for _, d := range copies {
-		if dispose(c, d.agent, message, why, ""); d.machine != "" && why == api.Replaced {
+		dispose(c, d.agent, message, why, "")
+		if d.machine != "" && why == api.Replaced {
 			queueAgain(c, d.machine, message)
 		}
 	}

@@ -130,7 +130,8 @@ func (d *draft) address(c *roster.Call, actor *roster.Actor) (err error) {
 			return err
 		}
 		if d.parent.senderID == roster.PostmasterID && len(d.To) == 0 && !d.ToThread {
-			return api.Errorf(api.InvalidArgument, "message %d is an automatic notice, and nobody reads replies to it; write to the agent that it names", d.ReplyTo)
+			return api.Errorf(api.InvalidArgument,
+				"message %d is an automatic notice, and nobody reads replies to it; write to the agent that it names", d.ReplyTo)
 		}
 		if d.Subject == "" && d.parent.Subject != "" {
 			d.Subject = "Re: " + strings.TrimPrefix(d.parent.Subject, "Re: ")

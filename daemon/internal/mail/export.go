@@ -23,7 +23,8 @@ func Export(c *roster.Call, req api.ExportRequest) (api.MessageRecords, error) {
 	}
 	ids := req.IDs
 	if ids == nil {
-		ids = store.Column[int64](c.Tx, "SELECT id FROM messages m WHERE id > ?2 AND "+MessageInScope+" ORDER BY id LIMIT ?3", scope.Arg(), req.After, cmp.Or(req.Limit, 200))
+		ids = store.Column[int64](c.Tx,
+			"SELECT id FROM messages m WHERE id > ?2 AND "+MessageInScope+" ORDER BY id LIMIT ?3", scope.Arg(), req.After, cmp.Or(req.Limit, 200))
 	}
 	refs, size := map[int64]api.AgentRef{}, 0
 	ref := func(agent int64) api.AgentRef {
@@ -35,7 +36,8 @@ func Export(c *roster.Call, req api.ExportRequest) (api.MessageRecords, error) {
 	for _, id := range ids {
 		if m := read(c, id); m != nil {
 			page.Messages = append(page.Messages, recordOf(c, m, ref))
-			if size += len(m.Body); size > mostBytes && req.IDs == nil {
+			size += len(m.Body)
+			if size > mostBytes && req.IDs == nil {
 				break
 			}
 		}

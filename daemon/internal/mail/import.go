@@ -22,7 +22,7 @@ func byUID(c *roster.Call, uid string) int64 {
 func ImportMessage(im *roster.Importer, r api.MessageRecord) (bool, error) {
 	c := im.Call
 	known := byUID(c, r.UID)
-	if known == 0 && c.Imported(api.OldID(r.UID)) != 0 {
+	if known == 0 && c.Imported(api.OfMessage, r.UID) != 0 {
 		return false, nil // it has been pruned since
 	}
 	d, err := draftOf(im, r)
@@ -42,7 +42,7 @@ func ImportMessage(im *roster.Importer, r api.MessageRecord) (bool, error) {
 
 	d.unaddressed = len(recipients) == 0 || r.Broadcast
 	id := d.insert(c, []byte{})
-	c.NoteImported(r.UID, id)
+	c.NoteImported(api.OfMessage, r.UID, id)
 	for _, key := range d.keys() { // the other tool may have let one be used twice
 		c.Exec("INSERT OR IGNORE INTO idempotency_keys VALUES (?, ?, ?)", d.senderKey, key.text, id)
 	}
@@ -105,7 +105,8 @@ func draftOf(im *roster.Importer, r api.MessageRecord) (d *draft, err error) {
 		NoSlack: r.NoSlack, AuditTo: r.AuditTo, IdempotencyKey: r.IdempotencyKey, Meta: r.Meta, Attachments: r.Files,
 	}}
 	err = cmp.Or(validate(&d.SendRequest), checkRecord(r))
-	if d.Body = r.Body; err != nil {
+	d.Body = r.Body
+	if err != nil {
 		return nil, err
 	}
 	if d.project, err = im.Project(r.Project); err == nil && r.FromProject != "" {
@@ -114,7 +115,8 @@ func draftOf(im *roster.Importer, r api.MessageRecord) (d *draft, err error) {
 	if roster.Fold(r.Label) == roster.Fold(api.Overseer) { // the other tool did not reserve it
 		r.Label += "-imported"
 	}
-	if d.senderKey = labelPrefix + cmp.Or(r.Label, "unknown"); err == nil && r.From != nil {
+	d.senderKey = labelPrefix + cmp.Or(r.Label, "unknown")
+	if err == nil && r.From != nil {
 		if d.senderID, err = im.Agent(*r.From, r.Time); err == nil {
 			d.senderKey = store.Value[string](c.Tx, "SELECT uid FROM agents WHERE id = ?", d.senderID)
 		}
@@ -153,10 +155,16 @@ func checkRecord(r api.MessageRecord) error {
 // addMarks brings over what has been read in the other tool since an earlier import.
 func addMarks(c *roster.Call, id int64, r api.MessageRecord, recipients []int64) {
 	for i, to := range r.Deliveries {
-		if c.Exec(`UPDATE deliveries SET fetched_at = iif(fetched_at, fetched_at, ?1), read_at = iif(read_at, read_at, ?2), acked_at = iif(acked_at, acked_at, ?3),
+		if c.Exec(
+			`UPDATE deliveries SET fetched_at = iif(fetched_at, fetched_at, ?1), read_at = iif(read_at, read_at, ?2), acked_at = iif(acked_at, acked_at, ?3),
 				disposition = iif(`+isHeldByPolicy+`, 'accepted', disposition)
 			WHERE agent_id = ?4 AND message_id = ?5 AND ((?1 AND NOT fetched_at) OR (?2 AND NOT read_at) OR (?3 AND NOT acked_at))`,
-			to.Fetched, to.Read, to.Acknowledged, recipients[i], id) > 0 {
+			to.Fetched,
+			to.Read,
+			to.Acknowledged,
+			recipients[i],
+			id,
+		) > 0 {
 			changed(c, recipients[i], id)
 		}
 	}

@@ -115,7 +115,8 @@ func (p *page) addFrom(c *roster.Call, actor *roster.Actor, id int64, offset int
 		offset--
 	}
 	m.Body = m.Body[offset:]
-	if p.add(m.Message); p.messages[0].NextOffset != 0 {
+	p.add(m.Message)
+	if p.messages[0].NextOffset != 0 {
 		p.messages[0].NextOffset += offset
 	}
 	return nil

@@ -22,7 +22,8 @@ func (Keeper) Arrived(c *roster.Call, a *roster.Agent) {
 		if a.IsMirror() && isPrivate(c, read(c, message).senderID) {
 			continue
 		}
-		if deliver(c, message, a, roleAll); a.IsMirror() {
+		deliver(c, message, a, roleAll)
+		if a.IsMirror() {
 			queueAgain(c, a.Machine, message)
 		}
 		changed(c, a.ID, message)

@@ -114,7 +114,8 @@ func view(c *roster.Call, actor *roster.Actor, id int64) *message {
 		}
 		switch {
 		case d.role == roleTo || d.role == roleSubscriber:
-			if m.To = append(m.To, d.name); len(m.To) == 1 {
+			m.To = append(m.To, d.name)
+			if len(m.To) == 1 {
 				m.ToSession = store.Value[string](c.Tx, "SELECT conversation FROM sessions WHERE agent_id = ?", d.agent)
 			}
 		case d.role == roleCC:

@@ -111,7 +111,8 @@ func agentsIn(c *roster.Call, scope roster.Scope, ids []int64) (agents []*roster
 // unseenMail is direct mail that has waited too long. A broadcast or a notice of
 // ours is meant to wait for the next prompt, and an overdue acknowledgement has its own entry.
 func unseenMail(c *roster.Call, scope roster.Scope) (needs []api.Need) {
-	newestOverdue := store.Value[int64](c.Tx, "SELECT id FROM messages WHERE created_at <= ? ORDER BY created_at DESC, id DESC LIMIT 1", c.Now.Add(-c.Settings.UnseenAfter))
+	newestOverdue := store.Value[int64](c.Tx,
+		"SELECT id FROM messages WHERE created_at <= ? ORDER BY created_at DESC, id DESC LIMIT 1", c.Now.Add(-c.Settings.UnseenAfter))
 	for _, a := range havingAny(c, scope, "deliveries_waiting", isWaiting) {
 		ids := store.Column[int64](c.Tx, `SELECT m.id FROM (SELECT message_id FROM deliveries INDEXED BY deliveries_waiting
 				WHERE agent_id = ? AND `+isWaiting+` AND message_id <= ? ORDER BY message_id DESC LIMIT ?) w CROSS JOIN messages m ON m.id = w.message_id
@@ -158,7 +159,8 @@ func pendingContacts(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 			continue
 		}
 		need := needOf(api.NeedContact, c.Agent(k.to), nil, "%s (%s) asks to write to %s", d.From.Name, d.From.Project.Label, d.To.Name)
-		if need.Since, need.PeerUID, need.Preview = d.Updated, d.From.UID, render.Shorten(d.Reason, 120); d.Held > 0 {
+		need.Since, need.PeerUID, need.Preview = d.Updated, d.From.UID, render.Shorten(d.Reason, 120)
+		if d.Held > 0 {
 			m := read(c, heldFrom(c, k.from, k.to)[0])
 			need.Text += ", with " + render.Count(d.Held, "message") + " waiting"
 			need.Message, need.Preview = m.ID, render.Preview(m.Message)

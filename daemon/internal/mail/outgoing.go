@@ -33,7 +33,8 @@ func Outgoing(c *roster.Call, req api.OutgoingRequest) (out api.Outbound, err er
 	for i, q := range rows {
 		// An item is made from the present state, so one does for all rows like it.
 		if !slices.Contains(rows[:i], q) {
-			if size += q.size(c); i > 0 && size > req.Budget {
+			size += q.size(c)
+			if i > 0 && size > req.Budget {
 				break
 			}
 			if q.isLetter() && q.isUnshared(c) {

@@ -101,7 +101,8 @@ func receiveReceipt(c *roster.Call, machine string, r *api.LinkedReceipt) error 
 // catchUp applies a receipt. One may come twice, so nothing ever goes back.
 func (d delivery) catchUp(c *roster.Call, id int64, r *api.LinkedReceipt) {
 	now := d
-	if undecided := d.reason == inTransit || d.disposition == api.Held; undecided || r.Read != 0 || (d.disposition == api.Accepted && r.Disposition != api.Held && d.read == 0) {
+	if undecided := d.reason == inTransit || d.disposition == api.Held; undecided || r.Read != 0 ||
+		(d.disposition == api.Accepted && r.Disposition != api.Held && d.read == 0) {
 		now.disposition, now.reason = r.Disposition, r.Reason
 	}
 	if now.disposition != d.disposition || now.reason != d.reason {
@@ -118,11 +119,25 @@ func (d delivery) catchUp(c *roster.Call, id int64, r *api.LinkedReceipt) {
 		return min(c.Now, max(told, now.disposed))
 	}
 	now.notified, now.pushed, now.fetched = step(d.notified, r.Notified), step(d.pushed, r.Pushed), step(d.fetched, r.Fetched)
-	if now.read, now.acked = step(d.read, r.Read), step(d.acked, r.Acknowledged); now == d {
+	now.read, now.acked = step(d.read, r.Read), step(d.acked, r.Acknowledged)
+	if now == d {
 		return
 	}
-	c.Exec(`UPDATE deliveries SET disposition = ?, reason = ?, disposed_at = ?, held_at = ?, notified_at = ?, pushed_at = ?, fetched_at = ?, read_at = ?, acked_at = ?
-		WHERE agent_id = ? AND message_id = ?`, now.disposition, now.reason, now.disposed, now.held, now.notified, now.pushed, now.fetched, now.read, now.acked, d.agent, id)
+	c.Exec(
+		`UPDATE deliveries SET disposition = ?, reason = ?, disposed_at = ?, held_at = ?, notified_at = ?, pushed_at = ?, fetched_at = ?, read_at = ?, acked_at = ?
+		WHERE agent_id = ? AND message_id = ?`,
+		now.disposition,
+		now.reason,
+		now.disposed,
+		now.held,
+		now.notified,
+		now.pushed,
+		now.fetched,
+		now.read,
+		now.acked,
+		d.agent,
+		id,
+	)
 	c.Emit(api.DeliveryChanged, store.About{Agent: d.agent, Message: id})
 	if now.seen() {
 		closeBroadcast(c, id)

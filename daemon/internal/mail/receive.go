@@ -113,7 +113,9 @@ func receiveLetter(c *roster.Call, machine string, l *api.Letter) error {
 		Settle(c) // it may have waited too long
 	}
 	// Not queueReceipts: a machine's first mail can come before word of the machine.
-	c.Exec("INSERT INTO outbox (machine, message_id, agent_id) SELECT ?, message_id, agent_id FROM deliveries WHERE message_id = ? AND disposition != ?", machine, id, api.Elsewhere)
+	c.Exec(
+		"INSERT INTO outbox (machine, message_id, agent_id) SELECT ?, message_id, agent_id FROM deliveries WHERE message_id = ? AND disposition != ?",
+		machine, id, api.Elsewhere)
 	return nil
 }
 
@@ -180,7 +182,8 @@ func (d *draft) place(c *roster.Call, l *api.Letter) (err error) {
 		d.senderKey = prefix + cmp.Or(l.Label, api.Anonymous) + "@" + d.machine
 		return validate(&api.SendRequest{From: l.Label, Body: "only the label is checked"})
 	}
-	if d.home = d.project; l.From.Repository != d.project.Repository {
+	d.home = d.project
+	if l.From.Repository != d.project.Repository {
 		if d.home, err = sharedProject(c, l.From.Repository); err != nil {
 			return err
 		}

@@ -1,13 +1,16 @@
 package mail
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
@@ -42,8 +45,11 @@ func (d *draft) differsFrom(c *roster.Call, actor *roster.Actor, id int64) strin
 		return "another text"
 	case m.Subject != d.Subject && (d.Subject != "" || m.ReplyTo == 0):
 		return "another subject"
-	case m.Importance != d.Importance || m.AckRequired != d.AckRequired || m.Type != d.Type || m.Replaces != d.Replaces:
+	case m.Importance != d.Importance || m.AckRequired != d.AckRequired || m.Type != d.Type || m.Replaces != d.Replaces,
+		d.NoSlack && !m.NoSlack:
 		return "other options"
+	case d.Thread != "" && !strings.EqualFold(d.Thread, m.Thread) && findThread(c, d.Thread, m.projectID) != m.threadID:
+		return "another thread"
 	case !sameFiles(attachmentsOf(c, id), d.Attachments):
 		return "other attachments"
 	}
@@ -118,13 +124,11 @@ func (d *draft) checkRate(c *roster.Call) error {
 
 // signature is equal for two drafts that the duplicate window treats as one.
 func (d *draft) signature() []byte {
-	var audience []int64
-	for _, a := range d.audience {
-		audience = append(audience, a.ID)
-	}
+	audience := render.Each(d.audience, func(a addressee) string { return fmt.Sprint(a.ID, a.role) })
 	slices.Sort(audience)
 	h := sha256.New()
 	fmt.Fprintf(h, "%q %t %q %q ", d.Importance, d.AckRequired, d.Type, encodeMeta(d.Meta))
+	fmt.Fprintf(h, "%t %d ", d.NoSlack, *cmp.Or(d.TTL, new(time.Duration(-1))))
 	fmt.Fprintf(h, "%q %v %q %d %d %q %q %d ", d.project.Key, audience, d.AuditTo, d.ReplyTo, d.Replaces, d.Thread, d.Subject, len(d.Body))
 	h.Write([]byte(d.Body))
 	for _, file := range d.Attachments {

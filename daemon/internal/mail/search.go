@@ -72,10 +72,12 @@ func matchExpression(query string) string {
 		operator = ""
 	}
 	closeGroup := func() {
-		if depth--; wantTerm {
+		depth--
+		if wantTerm {
 			// An empty group goes, with the operator that led to it.
 			out = out[:len(out)-1]
-			if wantTerm = len(out) == 0 || out[len(out)-1] == "("; !wantTerm {
+			wantTerm = len(out) == 0 || out[len(out)-1] == "("
+			if !wantTerm {
 				out = out[:len(out)-1]
 			}
 		} else {

@@ -42,7 +42,8 @@ func refusedByAll(sent api.Sent) error {
 	if sent.Broadcast || len(refusals) == 0 {
 		return nil
 	}
-	return api.Errorf(api.ContactBlocked, "not sent: it is refused by %s; write to another agent, or to %s if it matters", strings.Join(refusals, ", "), api.Overseer)
+	return api.Errorf(api.ContactBlocked,
+		"not sent: it is refused by %s; write to another agent, or to %s if it matters", strings.Join(refusals, ", "), api.Overseer)
 }
 
 func (d *draft) send(c *roster.Call, actor *roster.Actor) (api.Sent, error) {

@@ -99,7 +99,8 @@ func reportSetbacks(c *roster.Call, agent int64, copies []delivery) {
 		m, earlier := read(c, ids[len(ids)-1]), ids[:len(ids)-1]
 		text := fmt.Sprintf("Your message %d, sent %s ago, has not been seen: %q %s.", m.ID, render.Age(c.Now.Sub(m.Time)), to.Name, n.setback)
 		if len(earlier) > 0 {
-			text += fmt.Sprintf(" The same goes for %s (%s).", render.Count(len(earlier), "earlier message"), render.IDs(earlier[max(0, len(earlier)-mostListed):]))
+			text += fmt.Sprintf(" The same goes for %s (%s).", render.Count(len(earlier), "earlier message"),
+				render.IDs(earlier[max(0, len(earlier)-mostListed):]))
 		}
 		sender := c.Agent(n.sender)
 		quieten(c, sender, notify(c, sender, m.sendersProject(c), m, plainNotice, text))

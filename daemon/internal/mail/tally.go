@@ -38,7 +38,8 @@ func tallyOf(c *roster.Call, agents ...int64) (t tally) {
 			store.List(agents))
 	}
 	for _, p := range piles {
-		if t.unread += p.count; p.fetched {
+		t.unread += p.count
+		if p.fetched {
 			continue
 		}
 		switch t.waiting += p.count; api.Importances[p.importance] {

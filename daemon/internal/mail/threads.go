@@ -28,13 +28,11 @@ func findThread(c *roster.Call, name string, projects ...int64) int64 {
 	if thread := findNamed(c, name, projects...); thread != 0 {
 		return thread
 	}
-	if id, err := api.ParseID(name); err == nil {
-		if id < 0 {
-			id = c.Imported(id)
-		}
-		return store.Value[int64](c.Tx, "SELECT thread_id FROM messages WHERE id = ?", id)
+	id, _ := api.ParseID(name)
+	if uid, ok := api.ParseUID(name); ok {
+		id = c.Imported(api.OfMessage, uid)
 	}
-	return 0
+	return store.Value[int64](c.Tx, "SELECT thread_id FROM messages WHERE id = ?", id)
 }
 
 // thread returns the draft's thread, making one if need be.

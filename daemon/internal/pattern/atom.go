@@ -51,7 +51,8 @@ func classAt(runes []rune) (class atom, length int) {
 		return class, 0
 	}
 	members := runes[1:end]
-	if class.except = members[0] == '!' || members[0] == '^'; class.except {
+	class.except = members[0] == '!' || members[0] == '^'
+	if class.except {
 		members = members[1:]
 	}
 	for i := 0; i < len(members); i++ {

@@ -82,7 +82,8 @@ func intersect[T any](m *Matcher, a, b []T, isStar func(T) bool, meet func(T, T)
 	reached, next := make([]bool, len(b)+1), make([]bool, len(b)+1)
 	reached[0] = true
 	for i := 0; ; i++ {
-		if m.spent += len(b) + 1; m.spent > effort {
+		m.spent += len(b) + 1
+		if m.spent > effort {
 			return false
 		}
 		alive := false

@@ -68,8 +68,10 @@ func Compile(p api.Path) (Pattern, error) {
 		if strings.Contains("/"+text+"/", "/../") {
 			return Pattern{}, api.Errorf(api.InvalidArgument, "%q has a .. step, which could leave the checkout; write the paths out", p.Path)
 		}
-		if wildcards += strings.Count(text, "*") + strings.Count(text, "?") + strings.Count(text, "["); wildcards > mostWildcards {
-			return Pattern{}, api.Errorf(api.LimitExceeded, "%.60q has over %d wildcards once its braces are multiplied out; simplify it", p.Path, mostWildcards)
+		wildcards += strings.Count(text, "*") + strings.Count(text, "?") + strings.Count(text, "[")
+		if wildcards > mostWildcards {
+			return Pattern{}, api.Errorf(api.LimitExceeded,
+				"%.60q has over %d wildcards once its braces are multiplied out; simplify it", p.Path, mostWildcards)
 		}
 		var steps []step
 		for name := range strings.SplitSeq(text, "/") {

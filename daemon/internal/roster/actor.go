@@ -164,11 +164,27 @@ func (c *Call) sessionAgent(s api.Session) *Agent {
 		}
 	}
 	if window == nil || window.Conversation != s.ID {
-		if known := c.byConversation(s.ID); known != nil || window == nil {
+		if known := c.byConversation(s.ID); known != nil {
 			return known
 		}
 	}
+	if window == nil {
+		return c.byLauncher()
+	}
 	return c.Agent(window.AgentID)
+}
+
+// byLauncher finds the agent whose session id was set by whatever started the harness.
+func (c *Call) byLauncher() *Agent {
+	if c.Caller.Shell == nil {
+		return nil
+	}
+	for _, id := range c.Caller.Shell.IDs {
+		if id.Harness == "" {
+			return c.byConversation(id.ID)
+		}
+	}
+	return nil
 }
 
 // nearestHost returns a session of the closest harness among a shell's ancestors.

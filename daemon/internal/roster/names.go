@@ -95,9 +95,11 @@ func (c *Call) admitName(p Project, name string) (string, error) {
 	case policy == "coerce" && (!oneWord || !isAdjectiveNoun(name)):
 		return "", nil
 	case !oneWord:
-		return "", api.Errorf(api.InvalidArgument, "%.64q cannot be a name; use one word of up to %d ASCII letters, digits, '-', '_' and '.'", name, longestName)
+		return "", api.Errorf(api.InvalidArgument,
+			"%.64q cannot be a name; use one word of up to %d ASCII letters, digits, '-', '_' and '.'", name, longestName)
 	case policy == "strict" && !isAdjectiveNoun(name):
-		return "", api.Errorf(api.InvalidArgument, "name_policy is strict, and %q is not an adjective and a noun such as GreenCastle; leave the name out to be given one", name)
+		return "", api.Errorf(api.InvalidArgument,
+			"name_policy is strict, and %q is not an adjective and a noun such as GreenCastle; leave the name out to be given one", name)
 	}
 	return name, nil
 }

@@ -114,7 +114,8 @@ func (c *Call) syncProfile(a *Agent) (api.Profile, bool) {
 func cleanTitle(title string) string {
 	words := strings.FieldsFunc(title, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) })
 	runes := []rune(strings.Join(words, " "))
-	if title = string(runes[:min(len(runes), longestTitle)]); isReserved(title) {
+	title = string(runes[:min(len(runes), longestTitle)])
+	if isReserved(title) {
 		return ""
 	}
 	return title

@@ -60,7 +60,8 @@ func (c *Call) ShareProduct(a, b int64) bool {
 func (c *Call) DescribeProduct(p Product) api.Product {
 	d := p.Product
 	d.Projects, d.Subscriptions = []api.Project{}, []api.Subscription{}
-	for _, project := range store.All(c.Tx, scanProject, selectProject+"WHERE id IN (SELECT project_id FROM product_projects WHERE product_id = ?) ORDER BY label, key", p.ID) {
+	const linked = "WHERE id IN (SELECT project_id FROM product_projects WHERE product_id = ?) ORDER BY label, key"
+	for _, project := range store.All(c.Tx, scanProject, selectProject+linked, p.ID) {
 		d.Projects = append(d.Projects, project.Project)
 	}
 	for _, a := range c.agents("WHERE a.id IN (SELECT agent_id FROM subscriptions WHERE product_id = ?) ORDER BY a.id", p.ID) {

@@ -154,7 +154,8 @@ func EnsureProject(c *Call, req api.EnsureProjectRequest) (api.ProjectInfo, erro
 	if err = cmp.Or(err, api.CheckLine("the project's key", p.Key, 4*api.MaxPattern)); err != nil {
 		return api.ProjectInfo{}, err
 	}
-	if p = c.Save(p); req.NamePolicy != "" {
+	p = c.Save(p)
+	if req.NamePolicy != "" {
 		c.Exec("UPDATE projects SET name_policy = ? WHERE id = ?", req.NamePolicy, p.ID)
 	}
 	return store.First(c.Tx, scanProjectInfo, selectProjectInfo+"WHERE id = ?", p.ID), nil
@@ -180,7 +181,8 @@ func (c *Call) projectNamed(ref api.ProjectRef) (Project, error) {
 	}
 	switch {
 	case ref.Exact && path.IsAbs(name):
-		return Project{}, api.Errorf(api.ProjectNotFound, "project not found: %q; check the path, or make it with ensure_project or 'agent-mail macros start-session'", name)
+		return Project{}, api.Errorf(api.ProjectNotFound,
+			"project not found: %q; check the path, or make it with ensure_project or 'agent-mail macros start-session'", name)
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:

@@ -2,6 +2,8 @@ package roster
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -88,10 +90,12 @@ func (im *Importer) Profile(r api.AgentRecord) (int64, error) {
 // importedName makes a name safe to quote to a model: a word, or two as generated names are.
 func importedName(name string) string {
 	words := strings.FieldsFunc(strings.TrimPrefix(name, "cli:"), isOdd)
-	if name = strings.Join(words, "-"); len(words) == 2 && strings.IndexFunc(words[0]+words[1], func(r rune) bool { return r < 'A' || r == '_' }) < 0 {
+	name = strings.Join(words, "-")
+	if len(words) == 2 && strings.IndexFunc(words[0]+words[1], func(r rune) bool { return r < 'A' || r == '_' }) < 0 {
 		name = words[0] + " " + words[1]
 	}
-	if name = name[:min(len(name), longestName)]; isReserved(name) {
+	name = name[:min(len(name), longestName)]
+	if isReserved(name) {
 		name += "-imported"
 	}
 	return name
@@ -123,20 +127,45 @@ func (im *Importer) makeAgent(r api.AgentRecord, project Project, name string) *
 	im.addAddress(a, name, currentName)
 	if r.Session != "" {
 		im.Exec("INSERT INTO conversations VALUES (?, ?, 0)", r.Session, id)
-		im.SetSession(a, Session{AgentID: id, Client: line(r.Client), Conversation: r.Session, Checkout: project.Key, Prompted: true, Started: a.Created, Ended: max(1, seen)})
+		im.SetSession(
+			a,
+			Session{
+				AgentID:      id,
+				Client:       line(r.Client),
+				Conversation: r.Session,
+				Checkout:     project.Key,
+				Prompted:     true,
+				Started:      a.Created,
+				Ended:        max(1, seen),
+			},
+		)
 	}
 	im.Made++
 	return a
 }
 
-// Imported returns the id that a record was given when it was imported, or zero. A
-// claim's is negative, so that it is never taken for the message of that number.
-// It outlasts the record, so that importing again does not bring back what was pruned.
-func (c *Call) Imported(old int64) int64 {
-	return store.Value[int64](c.Tx, "SELECT id FROM imported WHERE old_id = ?", old)
+// Imported returns the id that a record was given when it was imported, or zero.
+// That outlasts the record, so that importing again does not bring back what was pruned.
+func (c *Call) Imported(kind api.RecordKind, uid string) int64 {
+	return store.Value[int64](c.Tx, "SELECT id FROM imported WHERE old_id = ? AND kind = ?", importKey(uid), string(kind))
 }
 
 // NoteImported remembers a record's new id.
-func (c *Call) NoteImported(uid string, id int64) {
-	c.Exec("INSERT INTO imported VALUES (?, ?)", api.OldID(uid), id)
+func (c *Call) NoteImported(kind api.RecordKind, uid string, id int64) {
+	c.Exec("INSERT OR IGNORE INTO imported (old_id, id, kind) VALUES (?, ?, ?)", importKey(uid), id, string(kind))
+}
+
+// importKey is the hash by which stores have always kept a uid.
+func importKey(uid string) int64 {
+	sum := sha256.Sum256([]byte(uid))
+	return -int64(binary.BigEndian.Uint64(sum[:])>>2) - 1
+}
+
+// FindImported implements [api.FindImported].
+func FindImported(c *Call, ref api.ImportedRef) (int64, error) {
+	if id := c.Imported(ref.Kind, ref.UID); id != 0 {
+		return id, nil
+	}
+	return 0, api.Errorf(api.NotFound,
+		"that looks like an id of the session bus, and no %s with it was imported; run 'agent-mail import', or use the number from a list", ref.Kind)
 }

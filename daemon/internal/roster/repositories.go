@@ -82,7 +82,8 @@ func (c *Call) ProjectOf(repository string) (Project, error) {
 	if !c.shares(repository) {
 		return Project{}, nil
 	}
-	p := store.First(c.Tx, scanProject, selectProject+"WHERE repository = ? AND repository != '' ORDER BY key GLOB ?, id LIMIT 1", repository, placeholderPrefix+"*")
+	p := store.First(c.Tx, scanProject, selectProject+"WHERE repository = ? AND repository != '' ORDER BY key GLOB ?, id LIMIT 1", repository,
+		placeholderPrefix+"*")
 	if p.ID == 0 {
 		p = c.ProjectAt(api.Place{Project: placeholderPrefix + repository})
 		p.Repository = repository
@@ -92,7 +93,8 @@ func (c *Call) ProjectOf(repository string) (Project, error) {
 
 // takeOverPlaceholder gives a first clone the history that came before it.
 func (c *Call) takeOverPlaceholder(p Project) {
-	if p.Repository != "" && c.Exec("UPDATE OR IGNORE projects SET key = ?, slug = ?, label = ? WHERE key = ?", p.Key, p.Slug, p.Label, placeholderPrefix+p.Repository) > 0 {
+	if p.Repository != "" &&
+		c.Exec("UPDATE OR IGNORE projects SET key = ?, slug = ?, label = ? WHERE key = ?", p.Key, p.Slug, p.Label, placeholderPrefix+p.Repository) > 0 {
 		clear(c.projects)
 	}
 }

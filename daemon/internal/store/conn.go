@@ -31,7 +31,7 @@ type conn struct {
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
 	"&_pragma=journal_size_limit(16777216)&_pragma=wal_autocheckpoint(4000)&_pragma=fullfsync(1)"
 
-func connect(path string) (*conn, error) {
+func connect(path string, delegate func()) (*conn, error) {
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = create(path)
@@ -49,7 +49,7 @@ func connect(path string) (*conn, error) {
 		return nil, err
 	}
 	c.files = f
-	if err := c.start(suspect); err != nil {
+	if err := c.start(suspect, delegate); err != nil {
 		_ = c.close() // the first failure is the one to report
 		return nil, err
 	}
@@ -57,15 +57,16 @@ func connect(path string) (*conn, error) {
 }
 
 // start readies a new connection for its first transaction.
-func (c *conn) start(suspect bool) error {
-	if err := c.migrate(c.path); err != nil {
+func (c *conn) start(suspect bool, delegate func()) error {
+	if err := c.migrate(c.path, delegate); err != nil {
 		return err
 	}
 	now := filesAt(c.path)
 	if !os.SameFile(c.files.db, now.db) || c.journalIsCut() {
 		return fault{errHeld}
 	}
-	if c.files.update(now); suspect {
+	c.files.update(now)
+	if suspect {
 		return c.checkLength(now.db.Size())
 	}
 	return nil
@@ -165,7 +166,8 @@ func (c *conn) transact(m mode, fn func(*Tx) error) error {
 }
 
 func (c *conn) begin(m mode) {
-	if c.closing = nil; m == readOnly {
+	c.closing = nil
+	if m == readOnly {
 		c.exec("BEGIN")
 		return
 	}

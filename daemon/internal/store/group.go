@@ -69,7 +69,8 @@ func (s *Store) join(ctx context.Context, m mode, fn func(*Tx) error) (g *group,
 		return g, s.follow(fn)
 	}
 	lead := func() error { return s.lead(m, fn) }
-	if err = whileBusy(ctx, lead); isReadOnly(err) {
+	err = whileBusy(ctx, lead)
+	if isReadOnly(err) {
 		// A connection made while the files were read-only stays so, and makes the later ones so.
 		_ = s.Close() // the second try has the error that matters
 		err = whileBusy(ctx, lead)
@@ -134,7 +135,8 @@ func (s *Store) commit() {
 // end closes the open group, rolling it back if it has failed.
 func (s *Store) end(err error) {
 	g := s.group
-	if s.group, g.err = nil, err; err != nil {
+	s.group, g.err = nil, err
+	if err != nil {
 		g.conn.rollBack()
 	}
 	s.give(g.conn)

@@ -33,7 +33,8 @@ func (c *conn) inspect() error {
 	}
 	var err error
 	if !untouched(was.db, now.db) {
-		if err = c.checkLength(now.db.Size()); isBusy(err) {
+		err = c.checkLength(now.db.Size())
+		if isBusy(err) {
 			return err
 		}
 		if now.db.Size() == 0 {

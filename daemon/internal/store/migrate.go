@@ -54,7 +54,7 @@ func isForeign(tx *Tx) bool {
 }
 
 // migrate applies the missing migrations, all in one transaction and after a backup.
-func (c *conn) migrate(path string) error {
+func (c *conn) migrate(path string, delegate func()) error {
 	return catch(func() error {
 		outside := &Tx{conn: c}
 		if isForeign(outside) {
@@ -73,6 +73,10 @@ func (c *conn) migrate(path string) error {
 		return c.transact(durable, func(tx *Tx) error {
 			// Another process may have got there first.
 			if from := version(tx); from > 0 && from < latest {
+				if delegate != nil { // only with the lock, which shows that nobody has begun
+					delegate()
+					return fault{errHeld}
+				}
 				if _, err := backUp(path, BackupDir(path), fmt.Sprint("before format ", latest), time.Now()); err != nil {
 					return err
 				}

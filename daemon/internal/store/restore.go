@@ -18,7 +18,8 @@ import (
 )
 
 func refuseBackup(file, format string, args ...any) error {
-	return api.Errorf(api.InvalidArgument, "%s %s, and nothing was changed; 'agent-mail backup list' shows the backups there are", file, fmt.Sprintf(format, args...))
+	return api.Errorf(api.InvalidArgument,
+		"%s %s, and nothing was changed; 'agent-mail backup list' shows the backups there are", file, fmt.Sprintf(format, args...))
 }
 
 // ReadBackup returns a backup's manifest.
@@ -64,7 +65,8 @@ func Unpack(ctx context.Context, file string, into *Store) (Backup, error) {
 	}
 	defer archive.Close()
 	if b.Format > latest {
-		return b, api.Errorf(api.StoreTooNew, "%s is from a newer agent-mail (format %d, this one knows %d), and nothing was changed; upgrade agent-mail", file, b.Format, latest)
+		return b, api.Errorf(api.StoreTooNew,
+			"%s is from a newer agent-mail (format %d, this one knows %d), and nothing was changed; upgrade agent-mail", file, b.Format, latest)
 	}
 	out, err := os.OpenFile(into.path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {

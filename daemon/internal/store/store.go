@@ -23,6 +23,10 @@ const (
 
 // A Store is a database file. It connects when first used.
 type Store struct {
+	// Delegate, if set, has another process migrate an older format, for which this one
+	// then waits. It is for a process that may have to exit long before that is done.
+	Delegate func()
+
 	path string
 	now  func() time.Time
 
@@ -183,13 +187,14 @@ func (s *Store) take(m mode) (*conn, error) {
 			return c, nil
 		}
 		broken := c.broken
-		if s.give(c); !broken {
+		s.give(c)
+		if !broken {
 			return nil, err
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return connect(s.path)
+	return connect(s.path, s.Delegate)
 }
 
 func (s *Store) takeIdle() (c *conn) {

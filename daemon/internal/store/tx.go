@@ -53,7 +53,8 @@ func (tx *Tx) Insert(query string, args ...any) int64 {
 
 // AtCommit has a statement run once as the transaction commits, however many ask for it.
 func (tx *Tx) AtCommit(statement string) {
-	if tx.Lock(); !slices.Contains(tx.conn.closing, statement) {
+	tx.Lock()
+	if !slices.Contains(tx.conn.closing, statement) {
 		tx.conn.closing = append(tx.conn.closing, statement)
 	}
 }

@@ -19,7 +19,8 @@ func (t tally) add(agent int64, thing string) { t[agent] = append(t[agent], thin
 func (s *succession) report(t tally, format string) {
 	const most = 50
 	for agent, things := range t {
-		if things = slices.Compact(things); len(things) > most {
+		things = slices.Compact(things)
+		if len(things) > most {
 			things = append(things[:most], fmt.Sprintf("and %d more", len(things)-most))
 		}
 		s.news[agent] = append(s.news[agent], fmt.Sprintf(format, strings.Join(things, ", ")))

@@ -33,7 +33,12 @@ func rules() []rule {
 		settled       = "EXISTS (SELECT 1 FROM claims WHERE id IN (claim_id, rival_id) AND ended_at > 0)"
 	)
 	return []rule{
-		{"integrity", "SQLite finds every page and index sound", "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'", []string{"REINDEX", rebuildSearch}},
+		{
+			"integrity",
+			"SQLite finds every page and index sound",
+			"SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'",
+			[]string{"REINDEX", rebuildSearch},
+		},
 		{
 			"orphans", "every row has what it refers to", `
 			SELECT format('%d row(s) of %s refer to a missing row of %s', count(*), "table", parent) FROM pragma_foreign_key_check GROUP BY "table", parent
@@ -114,7 +119,8 @@ func Examine(ctx context.Context, s *store.Store) (checks []api.StoreCheck, err 
 	}
 	for _, r := range rules() {
 		check, unreadable := r.examine(ctx, s)
-		if checks = append(checks, check); unreadable && r.name == "integrity" {
+		checks = append(checks, check)
+		if unreadable && r.name == "integrity" {
 			break
 		}
 	}

@@ -43,13 +43,15 @@ func Prune(tx *store.Tx, before api.Time, after int64, dry bool) (p Pruned) {
 	}, `SELECT id, EXISTS (SELECT 1 FROM messages m WHERE m.id IN (old.id, old.reply_to) AND (m.id = old.id OR m.ack_required) AND (`+stillWanted+`))
 		FROM messages old WHERE id > ? AND +created_at < ? ORDER BY id LIMIT ?`, after, before, pruneBatch)
 	for _, c := range found {
-		if p.Next = c.id; c.wanted {
+		p.Next = c.id
+		if c.wanted {
 			p.Kept++
 		} else {
 			doomed = append(doomed, c.id)
 		}
 	}
-	if p.Deleted = len(doomed); len(found) < pruneBatch {
+	p.Deleted = len(doomed)
+	if len(found) < pruneBatch {
 		p.Next = 0
 	}
 	if !dry && len(doomed) > 0 {
@@ -101,7 +103,8 @@ func Tidy(c *roster.Call) {
 	if before := c.Now.Add(-c.Settings.Retention); c.Settings.Retention > 0 && (c.Settings.ArchivePath == "" || isArchived(c.Tx, before)) {
 		next = Prune(c.Tx, before, store.Value[int64](c.Tx, "SELECT pruned_to FROM upkeep"), false).Next
 	}
-	if c.Exec("UPDATE upkeep SET pruned_to = ?", next); next != 0 {
+	c.Exec("UPDATE upkeep SET pruned_to = ?", next)
+	if next != 0 {
 		return
 	}
 	// An experiment's number stays used, and a forced release stays on record.

@@ -188,7 +188,8 @@ func (e *exporter) addMail(ctx context.Context, scope api.ProjectRef) error {
 			return err
 		}
 		for _, record := range page.Messages {
-			if req.After = record.ID; e.seen[record.ID] {
+			req.After = record.ID
+			if e.seen[record.ID] {
 				continue
 			}
 			e.seen[record.ID] = true

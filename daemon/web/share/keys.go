@@ -81,5 +81,6 @@ func ParsePublicKey(keyOrFile string) (ed25519.PublicKey, error) {
 			return key, nil
 		}
 	}
-	return nil, errors.New("the public key is neither an Ed25519 key in base64 nor a file that holds one; give the line that the export printed, or the key's .pub file")
+	return nil, errors.New(
+		"the public key is neither an Ed25519 key in base64 nor a file that holds one; give the line that the export printed, or the key's .pub file")
 }

@@ -52,7 +52,8 @@ func newScrubber(secrets []string, home string, projects []api.ProjectInfo) *scr
 		if slices.ContainsFunc(homes, func(home string) bool { return strings.HasPrefix(p.Key, home+"/") }) {
 			s.places = append(s.places, place{p.Key, label})
 		}
-		if uses[label]++; uses[label] > 1 {
+		uses[label]++
+		if uses[label] > 1 {
 			label = fmt.Sprintf("%s (%d)", label, uses[label])
 		}
 		s.labels[p.Key] = label
@@ -90,7 +91,8 @@ func (s *scrubber) shorten(text string, p place) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(text, p.path)
-		if b.WriteString(before); !found {
+		b.WriteString(before)
+		if !found {
 			return b.String()
 		}
 		// In example.com/root or src/root, /root is nobody's home. The n of an escaped newline ends no name.

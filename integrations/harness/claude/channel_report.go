@@ -85,7 +85,10 @@ func checkManaged(path string) (detail, fix string) {
 	if len(missing) == 0 {
 		return "the managed settings enable channels and allow the plugin", ""
 	}
-	return "the managed settings on this machine do not " + strings.Join(missing, " or "), "as an administrator, " + strings.Join(steps, " and ") + " in " + path
+	return "the managed settings on this machine do not " + strings.Join(
+		missing,
+		" or ",
+	), "as an administrator, " + strings.Join(steps, " and ") + " in " + path
 }
 
 func checkLaunches(agents []api.Agent, flag string) harness.Finding {
@@ -96,7 +99,8 @@ func checkLaunches(agents []api.Agent, flag string) harness.Finding {
 	for _, agent := range agents {
 		// A session whose MCP server has not started has no state to report.
 		if s := agent.Session; s != nil && s.Channel != "" {
-			if running = true; s.Channel != api.ChannelAuthorized {
+			running = true
+			if s.Channel != api.ChannelAuthorized {
 				without = append(without, fmt.Sprintf("%q (%s)", agent.Name, s.Channel))
 			}
 		}

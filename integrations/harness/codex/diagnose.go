@@ -65,7 +65,8 @@ func trust(ctx context.Context, dir string) harness.Finding {
 	case len(ours) == 0:
 		return harness.Failed("trust", "look at /hooks in Codex", "Codex loads none of our hooks; its warnings: %s", listed.Get("warnings").Raw)
 	case untrusted > 0:
-		return harness.Failed("trust", "start codex and trust them when it asks, or with /hooks", "Codex skips %d of our %d hooks as untrusted", untrusted, len(ours))
+		return harness.Failed("trust", "start codex and trust them when it asks, or with /hooks", "Codex skips %d of our %d hooks as untrusted",
+			untrusted, len(ours))
 	case disabled > 0:
 		return harness.Failed("trust", "switch them on with /hooks in Codex", "Codex skips %d of our %d hooks as switched off", disabled, len(ours))
 	}

@@ -34,7 +34,8 @@ func (h Harness) Diagnose(_ context.Context, exam harness.Examination) (findings
 			findings = append(findings, harness.Failed("enabled", "remove agent-mail-remind from hooksConfig.disabled in "+file, "our hooks are switched off"))
 		}
 		if hooks.Get(`disabled.#(=="agent-mail-guard")`).Exists() {
-			findings = append(findings, harness.Noted("enabled", "remove agent-mail-guard from hooksConfig.disabled in "+file, "the edit guard is switched off"))
+			findings = append(findings,
+				harness.Noted("enabled", "remove agent-mail-guard from hooksConfig.disabled in "+file, "the edit guard is switched off"))
 		}
 	}
 	if !trusts(exam, folder) {

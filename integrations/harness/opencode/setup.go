@@ -42,7 +42,8 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 	}
 	edits = append(edits, harness.Edit{
 		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, "plugins", "agent-mail.js")}, Marker: marker,
-		Value: strings.NewReplacer(`exe = "agent-mail"`, "exe = "+harness.JSON(in.Exe), `server = "agent-mail"`, "server = "+harness.JSON(in.Server())).Replace(plugin),
+		Value: strings.NewReplacer(`exe = "agent-mail"`, "exe = "+harness.JSON(in.Exe), `server = "agent-mail"`, "server = "+harness.JSON(in.Server())).
+			Replace(plugin),
 	}, harness.Edit{
 		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, screenFile)}, Marker: marker,
 		Value: screenPlugin, Supporting: true,

@@ -38,7 +38,8 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		var ack envelope
 		err = conn.ReadJSON(&ack)
 		s.mu.Lock()
-		if delete(s.unacked, ack.ID); err != nil && s.socket == conn {
+		delete(s.unacked, ack.ID)
+		if err != nil && s.socket == conn {
 			s.socket = nil
 		}
 		s.mu.Unlock()

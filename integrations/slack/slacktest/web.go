@@ -50,7 +50,8 @@ func (s *Server) serveWebhook(w http.ResponseWriter, r *http.Request) {
 	case unreadable != nil:
 		fault = Fault{Status: http.StatusBadRequest, Code: "invalid_payload"}
 	default:
-		if fault.Code = s.checkContent(m, postLimit); fault.Code != "" {
+		fault.Code = s.checkContent(m, postLimit)
+		if fault.Code != "" {
 			fault.Status = http.StatusBadRequest
 		} else {
 			s.add(Message{Subtype: "bot_message", BotID: "B0HOOK", Text: m.Text, Blocks: m.Blocks})
@@ -130,7 +131,8 @@ func (s *Server) update(r *http.Request, m Message) response {
 	case old.BotID != m.BotID:
 		return response{Error: "cant_update_message"}
 	}
-	if old.Text = m.Text; m.Blocks != nil {
+	old.Text = m.Text
+	if m.Blocks != nil {
 		old.Blocks = m.Blocks
 	}
 	s.push(Message{Type: "message", Subtype: "message_changed", TS: old.TS})

@@ -38,3 +38,7 @@ CREATE TABLE marked_folders (
 ) STRICT, WITHOUT ROWID;
 INSERT OR IGNORE INTO marked_folders SELECT p.id, s.checkout FROM sessions s JOIN agents a ON a.id = s.agent_id JOIN projects p ON p.id = a.project_id
     WHERE a.machine = '' AND s.checkout GLOB '/*' AND p.key NOT GLOB '/*';
+
+-- Whether an imported record is a message or a claim.
+ALTER TABLE imported ADD COLUMN kind TEXT NOT NULL DEFAULT 'message';
+UPDATE imported SET kind = 'claim', id = -id WHERE id < 0;

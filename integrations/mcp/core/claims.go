@@ -1,0 +1,110 @@
+package core
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
+	"agentmail/integrations/mcp/tool"
+)
+
+func claimTools() []tool.Tool {
+	return []tool.Tool{
+		{
+			Name: "claim_path", Effect: tool.Writes, Run: tool.Text(claimPath),
+			About: "Claim files, directories or globs before editing them, to keep other agents out.",
+			Scope: tool.Strict("ttl_seconds and shared set a claim's terms"),
+		},
+		{Name: "release_claim", Effect: tool.Writes, Run: tool.Text(releaseClaim), About: "Release your claim."},
+		{Name: "list_coordination", Run: tool.Text(listCoordination), About: "List who holds which claims and leases."},
+	}
+}
+
+// Acquire asks for a claim, and turns a refusal into an error.
+func Acquire(ctx context.Context, c tool.Client, req api.AcquireRequest, granted func(api.Claim) string) (string, error) {
+	const mostConflicts = 3
+	got, err := tool.Ask(ctx, c, api.Acquire, req)
+	if err != nil {
+		return "", err
+	}
+	if got.Ready() {
+		// Each gets half a page, so that a long list of paths cannot hide an overlap.
+		return strings.TrimSpace(tool.Clip(granted(*got.Claim)) + "\n" + tool.Clip(strings.Join(render.Asides(got), "\n"))), nil
+	}
+	var reasons []string
+	for _, conflict := range got.Conflicts[:min(len(got.Conflicts), mostConflicts)] {
+		reasons = append(reasons, render.Conflict(conflict, got.Now))
+	}
+	if more := len(got.Conflicts) + got.Unlisted - mostConflicts; more > 0 {
+		reasons = append(reasons, "list_coordination shows "+render.Count(more, "more conflict"))
+	}
+	return "", api.Errorf(api.ClaimConflict, "%s. Nothing was claimed; you will be told when the holder lets go.", strings.Join(reasons, ". "))
+}
+
+type pathArgs struct {
+	Path      string        `json:"path"`
+	Paths     []string      `json:"paths"`
+	Directory bool          `json:"directory" about:"They are directories"`
+	Reason    string        `json:"reason"`
+	TTL       time.Duration `json:"ttl_seconds" about:"Default: until your session ends"`
+	Shared    bool          `json:"shared" about:"Only warn others"`
+}
+
+func claimPath(ctx context.Context, c tool.Client, a pathArgs) (string, error) {
+	if (a.Path == "") == (len(a.Paths) == 0) {
+		return "", api.Errorf(api.InvalidArgument, "give either path (one file, directory or glob) or paths (a list), and not both")
+	}
+	if a.Path != "" {
+		a.Paths = []string{a.Path}
+	}
+	paths, err := c.Here.Paths(a.Paths, a.Directory)
+	if err != nil {
+		return "", err
+	}
+	return Acquire(ctx, c, api.AcquireRequest{Kind: api.PathClaim, Paths: paths, Reason: a.Reason, TTL: a.TTL, Shared: a.Shared}, render.Granted)
+}
+
+type releaseArgs struct {
+	ID int64 `json:"claim_id" is:"required,claim" about:"From claim_path"`
+}
+
+func releaseClaim(ctx context.Context, c tool.Client, a releaseArgs) (string, error) {
+	return Release(ctx, c, a.ID)
+}
+
+// Release ends a claim or lease of the client's.
+func Release(ctx context.Context, c tool.Client, id int64) (string, error) {
+	list, err := tool.Ask(ctx, c, api.Release, api.ReleaseRequest{Selection: api.Selection{IDs: []int64{id}}})
+	return tool.Clip(render.Lines(list.Claims, "", render.Released)), err
+}
+
+// A ClaimFilter is the arguments that narrow a list of claims.
+type ClaimFilter struct {
+	Project     string `json:"project"`
+	AllProjects bool   `json:"all_projects"`
+	Owner       string `json:"owner"`
+	Offset      int    `json:"offset"`
+}
+
+// Request asks for the claims that pass the filter.
+func (f ClaimFilter) Request(c tool.Client) api.ListClaimsRequest {
+	return api.ListClaimsRequest{Project: c.Ref(f.Project), AllProjects: f.AllProjects, Owner: f.Owner}
+}
+
+type coordinationArgs struct {
+	ClaimFilter
+	Kind      api.ClaimKind `json:"kind" enum:"path-claim,work,experiment-claim,build-slot"`
+	Condition api.Condition `json:"condition" about:"Such as owner-offline"`
+}
+
+func listCoordination(ctx context.Context, c tool.Client, a coordinationArgs) (string, error) {
+	req := a.Request(c)
+	req.Condition = a.Condition
+	if a.Kind != "" {
+		req.Kinds = []api.ClaimKind{a.Kind}
+	}
+	list, err := tool.Ask(ctx, c, api.ListClaims, req)
+	return tool.Page(list.Claims, a.Offset, "no active coordination", render.Coordination), err
+}
