@@ -198,6 +198,8 @@ func (l *Link) Revoke(ctx context.Context, lease api.Lease) (bool, error) {
 	})
 }
 
+// NextNumber implements [api.Link].
+// If the server has lost its data, the count goes on from least, the highest that this machine knows.
 func (l *Link) NextNumber(ctx context.Context, repository, notebook string, least int) (int, error) {
 	const mostNumbers = 999_999_999
 	key := keyOf(numberPrefix, repository, notebook)

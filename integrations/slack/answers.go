@@ -56,6 +56,7 @@ func (r *replies) turnAway(user string) answer {
 
 // enqueue leaves the answer to another goroutine: Slack paces it, but wants the
 // event acknowledged within three seconds.
+// The queue is in memory: a stop or a reload loses a reaction, but never the mail.
 func (r *replies) enqueue(a answer) {
 	select {
 	case r.answers <- a:

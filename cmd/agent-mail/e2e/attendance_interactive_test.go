@@ -28,9 +28,9 @@ func openAndPrompt(t *testing.T, harness *rig.Harness) (*rig.Terminal, *user, ap
 	return terminal, u, rests(u)
 }
 
-func outlookFor(u *user, agent api.Agent, text string) api.Outlook {
+func outlookFor(u *user, agent api.Agent) api.Outlook {
 	u.t.Helper()
-	return decode[api.Sent](u, "send", "--as", "alice", "--to", agent.Name, text).Recipients[0].Outlook
+	return decode[api.Sent](u, "send", "--as", "alice", "--to", agent.Name, "PEER-BODY").Recipients[0].Outlook
 }
 
 func TestInteractiveOneShotRunInATerminalEndsWithItsOwnAnswer(t *testing.T) {
@@ -76,7 +76,7 @@ func TestInteractiveAnInterruptedSessionIsIdle(t *testing.T) {
 			agent := rests(u)
 			close(interrupted)
 
-			wantSame(t, "the outlook", outlookFor(u, agent, "PEER-BODY"), want)
+			wantSame(t, "the outlook", outlookFor(u, agent), want)
 			if want == api.WakingNow {
 				terminal.WaitRequest(says(harness.WakeText))
 				terminal.WaitScreen("woken answer")
@@ -98,7 +98,7 @@ func TestInteractiveCodexEndsOnceNobodyCanSeeIt(t *testing.T) {
 			terminal, u, agent := openAndPrompt(t, rig.Codex)
 			leave(terminal)
 			eventually(t, "the agent is offline", func() bool { return !strings.Contains(u.run("who"), agent.Name) })
-			wantSame(t, "the outlook", outlookFor(u, agent, "PEER-BODY"), api.WhenResumed)
+			wantSame(t, "the outlook", outlookFor(u, agent), api.WhenResumed)
 			wantSame(t, "the number of requests", len(terminal.Requests()), 1)
 		})
 	}
@@ -109,7 +109,7 @@ func TestInteractiveOpenCodeIsWokenOnlyOnScreen(t *testing.T) {
 	terminal.Submit("/new")
 	terminal.WaitScreen("Ask anything")
 	eventually(t, "it is known to be off screen", func() bool { return onlySession(u).Session.Delivery == api.Pull })
-	wantSame(t, "the outlook", outlookFor(u, agent, "PEER-BODY"), api.Unattended)
+	wantSame(t, "the outlook", outlookFor(u, agent), api.Unattended)
 
 	// A whole turn in another session gives a wake every chance.
 	terminal.Script(rig.Say("second answer"), rig.Say("woken answer"))
@@ -124,7 +124,7 @@ func TestInteractiveOpenCodeIsWokenOnlyOnScreen(t *testing.T) {
 	terminal.WaitScreen("woken answer")
 	for _, other := range decode[api.AgentList](u, "who").Agents {
 		if other.Session != nil && other.UID != agent.UID {
-			wantSame(t, "the outlook for the session left", outlookFor(u, other, "PEER-BODY"), api.Unattended)
+			wantSame(t, "the outlook for the session left", outlookFor(u, other), api.Unattended)
 			return
 		}
 	}

@@ -14,6 +14,8 @@ import (
 // mostOfOneNeed keeps a flood of one kind from hiding the others.
 const mostOfOneNeed = 20
 
+// getOverview implements [api.GetOverview].
+// Its cost grows with agents, claims and unread mail, and must not with mail that has been read.
 func getOverview(c *roster.Call, req api.OverviewRequest) (api.Overview, error) {
 	o := api.Overview{Now: c.Now, Event: store.Value[int64](c.Tx, selectLatestEvent), Projects: []api.Project{}}
 	actor, err := c.Actor()

@@ -32,6 +32,8 @@ func slackDashboardCommand(env *cmdutil.Env) *cobra.Command {
 	return cmd
 }
 
+// refreshSlackDashboard posts the dashboard.
+// With --watch it outlasts an outage, and fails only on what needs the person.
 func refreshSlackDashboard(env *cmdutil.Env, cmd *cobra.Command, every *time.Duration) error {
 	loaded, err := env.LoadConfig()
 	if err != nil {
