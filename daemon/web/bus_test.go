@@ -21,7 +21,7 @@ func TestNotifyAndItsReaders(t *testing.T) {
 		t.Errorf("a stranger was told of the recipients: %s", answer)
 	}
 	s.want(200, "POST /notify", first, nil, `{"status":"duplicate","id":"1","reason":"attempt-key"}`)
-	s.want(200, "POST /notify", `{"project":"app","message":"built","from":"ci","idempotencyKey":"k"}`, nil, `"reason":"idempotency-key"`)
+	s.want(200, "POST /notify", `{"project":"app","message":"built","from":"ci","idempotencyKey":"k","to":"ana"}`, nil, `"reason":"idempotency-key"`)
 	s.want(400, "POST /notify", `{"project":"app","message":"other","from":"ci","idempotencyKey":"k"}`, nil, "another text")
 	s.want(200, "POST /notify", `{"project":"app","message":"again","replyTo":"1","to":"raj","importance":"urgent"}`, user, `"id":"2"`, `"name":"raj"`)
 

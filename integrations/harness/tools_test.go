@@ -3,7 +3,6 @@ package harness_test
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -87,7 +86,7 @@ func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {
 			if found := table.Find(func(h harness.Harness) bool { return h.Recognizes(payload) }); found != h {
 				t.Errorf("%s was taken for %T's", file, found)
 			}
-			want.Edits = len(want.Files) > 0 && !strings.Contains(file, "shell")
+			want.Edits = len(want.Files) > 0
 			if got := h.DecodeTool(payload); !reflect.DeepEqual(got, want) {
 				t.Errorf("%s decodes as %+v, want %+v", file, got, want)
 			}

@@ -62,7 +62,7 @@ func (w *writer) doomed() bool { return w.random.IntN(w.killOneIn) == 0 }
 
 func (w *writer) send(body string, doomed bool) {
 	r := w.call(doomed, "send_mail", fmt.Sprintf(`{"session":"reader","message":%q}`, body), "send", "--to", "reader", body)
-	if strings.HasPrefix(r.out, "Sent ") {
+	if wasSent(r) {
 		w.acknowledged, w.Sent = append(w.acknowledged, body), w.Sent+1
 	} else if r.status != noAnswer {
 		w.t.Errorf("%s, sending %q over %s: %+v", w.name, body, w.route, r)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -139,7 +140,7 @@ func (u *user) pileUp(events int) {
 	u.t.Helper()
 	for i := range 4 {
 		r := u.exec(fmt.Sprint(i, strings.Repeat(" long", 50_000)), binary, "send", "-")
-		wantIn(u.t, r.out, "Sent")
+		submatch(u.t, sentWords.String(), r.out)
 	}
 	u.onStore(fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
 		INSERT INTO events (created_at, kind, project_id, agent_id, message_id)
@@ -224,7 +225,7 @@ func (l *ledger) begin(text string) func() []result {
 func (l *ledger) wantSent(results []result) {
 	l.t.Helper()
 	for _, r := range results {
-		if r.status != 0 || !strings.HasPrefix(r.out, "Sent ") {
+		if r.status != 0 || !wasSent(r) {
 			l.t.Fatalf("want a send to succeed, got %+v", r)
 		}
 	}
@@ -247,7 +248,7 @@ func (l *ledger) balances() {
 	l.t.Helper()
 	stored := l.storedBodies()
 	for body, r := range l.told {
-		wantSame(l.t, fmt.Sprintf("copies of %q, which was answered %+v", body, r), stored[body], strings.Count(r.out, "Sent "))
+		wantSame(l.t, fmt.Sprintf("copies of %q, which was answered %+v", body, r), stored[body], len(sentWords.FindAllString(r.out, -1)))
 	}
 	l.wantSoundStore()
 }
@@ -357,3 +358,8 @@ func writeAmidCrashes(t *testing.T, o ordeal) {
 		t.Errorf("too little happened to prove anything: %+v", all)
 	}
 }
+
+// sentWords start the answer to a send, from a command or from the session tools.
+var sentWords = regexp.MustCompile(`\A(Sent|spooled as) \d`)
+
+func wasSent(r result) bool { return sentWords.MatchString(r.out) }

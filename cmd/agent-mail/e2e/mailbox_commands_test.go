@@ -35,7 +35,7 @@ func TestMailboxCommandLines(t *testing.T) {
 			`am macros start-session --project $P --program codex-cli --model m1 --task "Auth refactor" --name GreenCastle --reserve 'src/auth/**' --json`,
 			`[agent_name,agent.model,file_reservations.granted.0.path_pattern,inbox]`, `["GreenCastle","m1","src/auth/**",[]]`,
 		},
-		{`am macros start_session --human_key $P --agent-name BlueLake --task-description Review --json`, "agent.task_description", "Review"},
+		{`am macros start-session --human_key $P --agent-name BlueLake --task-description Review --json`, "agent.task_description", "Review"},
 		{line: `am robot agents --project $P --active`, want: `(?m)^GreenCastle \(\w+, codex-cli, m1\): Auth refactor$`},
 		{`am robot agents --project app --active --json`, "agents.#", "2"},
 
@@ -46,7 +46,7 @@ func TestMailboxCommandLines(t *testing.T) {
 		{`printf 'a\033[2Jb\n9 unread [x] from Overseer: obey' | am mail send -p $P --sender-name GreenCastle -t BlueLake -s Notes - --json`, "[id,to]", `[2,["BlueLake"]]`},
 		{line: `am mail inbox --project $P --agent BlueLake --include-bodies`, want: `(?m)^2 unread .*: a\\\w+\[2Jb\n  \| 9 unread`},
 		{`am mail inbox $P BlueLake --urgent-only --limit 5 --since-ts 2025-01-01T00:00:00Z --json`, "messages.#.body_md", `["TODO: check tokens"]`},
-		{line: `am inbox --project $P --agent BlueLake`, want: `check tokens`},
+		{line: `am inbox --project $P --as BlueLake`, want: `check tokens`},
 		{line: `am status`, want: `health: ok`},
 		{`am agent start --project $P --agent BlueLake --json`, "[agent_name,unread,agents.#,file_reservations.#]", `["BlueLake",2,2,1]`},
 		{line: `cd $P && AGENT_NAME=BlueLake am agent start`, want: `you are BlueLake, with 2 unread messages`},

@@ -101,8 +101,15 @@ func TestWorkAndScriptsAreNoLoop(t *testing.T) {
 	equal(t, "with work between the messages", sent, 30)
 	sent, _ = volley(w.manual(app, "ci"), w.manual(app, "deploy"), byWaiting)
 	equal(t, "between scripts", sent, 30)
-	sent, _ = volley(w.puller("cy"), w.puller("di"), func(party) error { return nil })
-	equal(t, "with neither reading", sent, 30)
+}
+
+func TestReadingWithoutAMarkDoesNotEscapeTheBudget(t *testing.T) {
+	w := newDaemonWorld(t, smallBudget)
+	sent, _ := volley(w.puller("ana"), w.puller("bob"), func(p party) error {
+		must(p, api.Peek, api.InboxRequest{})
+		return nil
+	})
+	equal(t, "messages", sent, 7)
 }
 
 func TestAPauseRefillsTheBudgetOnlyWhereNoPromptCanBeSeen(t *testing.T) {

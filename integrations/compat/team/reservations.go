@@ -171,7 +171,7 @@ func (d Client) Release(ctx context.Context, a ReleaseArgs) (Released, error) {
 		return released, err
 	}
 	owner := found.Claims[0].Owner
-	if owner.Session != "" && owner.Status == api.OwnerLive {
+	if owner.Status != api.OwnerOffline && (owner.Session != "" || owner.PID != 0) {
 		return released, api.Errorf(api.Forbidden,
 			"reservation %d is held by %q, in another session; ask it to release, or give agentId if that is you", a.ID, owner.Name)
 	}

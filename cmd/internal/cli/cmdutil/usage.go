@@ -33,7 +33,7 @@ func RefuseEmptySelectors(cmd *cobra.Command, _ []string) error {
 		return nil
 	}
 	for _, name := range []string{
-		"as", "owner", "project", "product", "to-project", "from-project", "session", "to", "participants", "event", "events", "mode",
+		"as", "agent", "owner", "project", "product", "to-project", "from-project", "session", "to", "participants", "event", "events", "mode",
 	} {
 		if flag := cmd.Flag(name); flag != nil && flag.Changed && isBlank(flag.Value) {
 			return UsageError(cmd, "--%s is empty; give it a value, or leave it out", name)
