@@ -108,7 +108,7 @@ func TestReferenceOfCommands(t *testing.T) {
 	}
 
 	page.paragraph("## Other tools' spellings")
-	page.paragraph("These are left out of `agent-mail help all`. [Coming from another tool](migrating.md) says what differs.")
+	page.paragraph("These are left out of `agent-mail help all`. [Migrating](migrating.md) says what differs.")
 	page.table("Command", "Does", "Flags")
 	for _, cmd := range runnable(root) {
 		if isHidden(cmd) {

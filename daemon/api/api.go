@@ -15,6 +15,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -63,18 +64,20 @@ type Op[Req, Res any] struct {
 	Remote, Dashboard bool
 }
 
-// declared has every operation by its name, without its types.
-var declared = map[string]Op[None, None]{}
+// declared has every operation, without its types.
+var declared = make([]Op[None, None], 0, 128)
 
 func declare[Req, Res any](op Op[Req, Res]) Op[Req, Res] {
-	declared[op.Name] = Op[None, None](op)
+	declared = append(declared, Op[None, None](op))
 	return op
 }
 
 // Find describes the operation that a request names. One that is unknown is open to nobody.
 func Find(name string) (op Op[None, None], known bool) {
-	op, known = declared[name]
-	return op, known
+	if i := slices.IndexFunc(declared, func(op Op[None, None]) bool { return op.Name == name }); i >= 0 {
+		return declared[i], true
+	}
+	return op, false
 }
 
 // None is the request or result of an operation that has none.

@@ -111,6 +111,8 @@ type Session struct {
 	Client string `json:"client,omitzero"`
 	// ID is the harness's own id for the conversation, if the call carries one.
 	ID string `json:"id,omitzero"`
+	// Alias is the id that whoever launched a window gave it, in AGENT_SESSION_ID.
+	Alias string `json:"alias,omitzero"`
 	// Host is the process whose death ends the session.
 	Host Process `json:"host,omitzero"`
 	// Window is true if Host shows one conversation at a time, and so

@@ -26,7 +26,7 @@ const (
 
 // ID reads an id as people and models write it: 7, "#7", or the one that an imported record had.
 func (k RecordKind) ID(ctx context.Context, s Service, text string) (int64, error) {
-	if uid, ok := ParseUID(text); ok {
+	if uid, ok := ParseUID(text); ok && k != OfTransfer { // requests are not imported
 		return FindImported.Call(ctx, s, Caller{}, ImportedRef{k, uid})
 	}
 	id, ok := ParseID(text)

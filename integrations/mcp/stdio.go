@@ -139,6 +139,7 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 	default:
 		// An id in our environment would be the one from launch, and go stale.
 		session = harness.SessionIn(program, s.host, "")
+		session.Alias = os.Getenv("AGENT_SESSION_ID")
 	}
 	if session != nil {
 		session.Client, session.Tools = client, s.set.Name

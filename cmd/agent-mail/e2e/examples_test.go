@@ -1,13 +1,17 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/tidwall/gjson"
 
+	"agentmail/daemon/api"
 	"agentmail/integrations/harness"
 )
 
@@ -39,6 +43,8 @@ func TestAReservationMadeForAnAgentIsReleasedByItsID(t *testing.T) {
 
 	id = peer.do("reserveFile", `{"path":"/src/other.ts"}`).at("id")
 	me.fails("releaseReservation", `{"reservationId":"`+id+`"}`, "FORBIDDEN", "peer", "agentId")
+	script := decode[api.Acquired](u, "claim", "--owner", "ci", "ci.go").Claim.ID
+	me.fails("releaseReservation", fmt.Sprintf(`{"reservationId":%d}`, script), "FORBIDDEN", "ci")
 }
 
 func TestASendThatIsWorthRetryingHasItsOwnCode(t *testing.T) {
@@ -52,10 +58,14 @@ func TestASendThatIsWorthRetryingHasItsOwnCode(t *testing.T) {
 
 func TestAKimiStatusLineFindsTheSessionThatItsLauncherNamed(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	launched := u.with("AGENT_SESSION_ID=from-the-wrapper")
-	name := launched.mailboxOverStdio("session").name()
-	payload := `{"sessionId":"kimis-own","cwd":` + harness.JSON(u.cwd) + `}`
-	eventually(t, "the line has the name", func() bool { return strings.Contains(launched.exec(payload, binary, "status-line").out, name) })
-	wantNotIn(t, u.exec(payload, binary, "status-line").out, name)
+	for _, client := range []string{"kimi-code", "some-editor"} {
+		u := newUser(t)
+		launched := u.with("AGENT_SESSION_ID=from-the-wrapper")
+		// The server's parent is a program of its own, so that the status line is no descendant of it.
+		server := launched.Command(t.Context(), u.cwd, "find", ".", "-maxdepth", "0", "-exec", binary, "mcp", ";")
+		name := connectMCP(t, client, &sdk.CommandTransport{Command: server}).name()
+		payload := `{"sessionId":"kimis-own","cwd":` + harness.JSON(u.cwd) + `}`
+		eventually(t, "the line has the name", func() bool { return strings.Contains(launched.exec(payload, binary, "status-line").out, name) })
+		wantNotIn(t, u.exec(payload, binary, "status-line").out, name)
+	}
 }

@@ -52,7 +52,7 @@ func (l label) standsAlone(line string) bool {
 		return false
 	case len(words) == 1:
 		name, value, _ := strings.Cut(line, "=")
-		isSetting := strings.Trim(value, "=") != "" && look().identifier.MatchString(name)
+		isSetting := strings.Trim(value, "=") != "" && valuePatterns().identifier.MatchString(name)
 		return !isSetting && !isCode(line, line, l.rank) && !isProse(line, l.rank) && !vocabulary(" return break continue pass ").has(line)
 	}
 	for _, word := range words {

@@ -232,7 +232,7 @@ func (l label) argument(_ []string, rest string) (start, end int) {
 		return 0, 0
 	}
 	value := head(rest[start:end])
-	isName := look().identifier.MatchString(value) || r < l.rank && strings.Count(value, "_") > 1
+	isName := valuePatterns().identifier.MatchString(value) || r < l.rank && strings.Count(value, "_") > 1
 	if isName && !isRandom(value) || l.rank < credential && !isGenerated(value) && !link().scheme.MatchString(head(rest[1:])) {
 		return 0, 0
 	}
@@ -278,7 +278,7 @@ func (l label) bare(rest string, tight, colon bool) int {
 	}
 	near := head(rest)
 	word := wordAt(near, stops)
-	if word == "" || standsIn(word) || look().placeholder.MatchString(near) && !isOpaque(word) || strings.HasPrefix(word, "=") {
+	if word == "" || standsIn(word) || valuePatterns().placeholder.MatchString(near) && !isOpaque(word) || strings.HasPrefix(word, "=") {
 		return 0
 	}
 	// Whatever follows DB_PASSWORD= is meant, though it may look like anything.
@@ -313,7 +313,7 @@ func (l label) bare(rest string, tight, colon bool) int {
 
 // isAnotherName reports whether a word is a variable that holds the value, as in "password: newPassword,".
 func (l label) isAnotherName(word, after string, tight, colon bool) bool {
-	if look().expression.FindString(word) != word || isRandom(word) {
+	if valuePatterns().expression.FindString(word) != word || isRandom(word) {
 		return false
 	}
 	words := wordsOf(word)
@@ -353,10 +353,10 @@ func (l label) mentioned(between []string, rest string) (start, end int) {
 	words := strings.Fields(phraseAt(near))
 	switch {
 	case given && isSecret(word, l.rank) && (!isPlain(word) || (l.rank >= password || len(word) >= 12) && !isProse(word, password) && !isShouted(word)),
-		l.rank >= password && (isOpaque(word) && (said || !look().digest.MatchString(word)) || said && len(word) > 3 && strings.Trim(word, digits) == ""),
+		l.rank >= password && (isOpaque(word) && (said || !valuePatterns().digest.MatchString(word)) || said && len(word) > 3 && strings.Trim(word, digits) == ""),
 		l.rank >= password && said && strings.Count(word, "-") > 1 && !joiners.hasAny(wordsOf(word)),
 		l.rank >= credential && said && isOpaque(word) && len(word) >= 12,
-		l.rank >= vague && len(word) >= 16 && isRandom(word) && (said || !look().digest.MatchString(word)):
+		l.rank >= vague && len(word) >= 16 && isRandom(word) && (said || !valuePatterns().digest.MatchString(word)):
 		if l.rank != passphrase {
 			return 0, len(wordAt(rest, ""))
 		}

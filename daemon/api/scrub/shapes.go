@@ -150,7 +150,7 @@ func (r rule) find(spans []span, text string, offset int) []span {
 		}
 		// A backtick at its end closes the code around it.
 		secret := strings.TrimRight(text[match[group]:match[group+1]], "`")
-		if !look().placeholder.MatchString(secret) && (r.accept == nil || r.accept(text[match[0]:match[1]], secret)) {
+		if !valuePatterns().placeholder.MatchString(secret) && (r.accept == nil || r.accept(text[match[0]:match[1]], secret)) {
 			spans = append(spans, span{offset + match[group], offset + match[group] + len(secret), r.kind})
 		}
 	}

@@ -9,10 +9,10 @@ import (
 
 // This file judges what a value looks like, whatever it is given to.
 
-type looks struct{ placeholder, location, technical, expression, identifier, digest *regexp.Regexp }
+type patterns struct{ placeholder, location, technical, expression, identifier, digest *regexp.Regexp }
 
-var look = sync.OnceValue(func() looks {
-	return looks{
+var valuePatterns = sync.OnceValue(func() patterns {
+	return patterns{
 		placeholder: regexp.MustCompile(`^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]*|\d|env:\w+)$|\$\{[^:]*(?:\}|$)|\$\(|\{\{|#\{|<%|` +
 			`(?:<[\w .-]*>?|%\w+%|(?:[a-z]+[-_])?(?:\.\.\.|…)|[xX]{3,}|\[REDACTED\]?|\(hidden\)?|` +
 			`(?:\{[\w.\[\]]*(?:![rs])?(?:\}|$)|%[+#.\d]*[a-z]|\\n|[^\pL\pN])*)$)`),
@@ -40,7 +40,7 @@ const (
 
 // standsIn reports whether a value only says where a secret would be, or is.
 func standsIn(value string) bool {
-	l := look()
+	l := valuePatterns()
 	return l.placeholder.MatchString(value) || keywords.has(strings.ToLower(value)) || l.location.MatchString(value) && !isRandom(value) ||
 		l.identifier.MatchString(value) && rankOf(wordsOf(value)) > harmless && !strings.ContainsAny(value, digits)
 }
@@ -56,7 +56,7 @@ func isPlain(value string) bool {
 
 // isOpaque reports whether a value is unlike any word: it mixes in digits or symbols.
 func isOpaque(value string) bool {
-	if len(value) < 6 || isNumber(value) || strings.ContainsAny(value, " \t") || look().technical.MatchString(value) {
+	if len(value) < 6 || isNumber(value) || strings.ContainsAny(value, " \t") || valuePatterns().technical.MatchString(value) {
 		return false
 	}
 	return strings.ContainsAny(value, digits+"@#$%^&+") || strings.Contains(value[:len(value)-1], "!") || isRandom(value)
@@ -83,12 +83,12 @@ func isRandom(value string) bool {
 // isGenerated is the test for a value whose name says little.
 func isGenerated(value string) bool {
 	return len(value) >= 16 && isRandom(value) && !strings.ContainsAny(value, " (\\") &&
-		!look().digest.MatchString(value) && !look().location.MatchString(value)
+		!valuePatterns().digest.MatchString(value) && !valuePatterns().location.MatchString(value)
 }
 
 // isCode reports whether the word at the start of rest computes a value.
 func isCode(word, rest string, r rank) bool {
-	expression := look().expression.FindString(rest)
+	expression := valuePatterns().expression.FindString(rest)
 	switch {
 	case strings.IndexByte("{[(", rest[0]) >= 0 && !isOpaque(word):
 		return true
@@ -141,7 +141,7 @@ func isSecret(value string, r rank) bool {
 	case r == credential:
 		return len(value) >= 8 || isOpaque(value)
 	case r == vague:
-		return isOpaque(value) && (len(value) >= 8 || !look().digest.MatchString(value)) || len(value) >= 16 && len(wordsOf(value)) == 1
+		return isOpaque(value) && (len(value) >= 8 || !valuePatterns().digest.MatchString(value)) || len(value) >= 16 && len(wordsOf(value)) == 1
 	}
 	return r == doubtful && isGenerated(value)
 }

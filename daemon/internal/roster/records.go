@@ -167,5 +167,5 @@ func FindImported(c *Call, ref api.ImportedRef) (int64, error) {
 		return id, nil
 	}
 	return 0, api.Errorf(api.NotFound,
-		"that looks like an id of the session bus, and no %s with it was imported; run 'agent-mail import', or use the number from a list", ref.Kind)
+		"that looks like an id from another tool, and no %s with it was imported; run 'agent-mail import', or use the number from a list", ref.Kind)
 }

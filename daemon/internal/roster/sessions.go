@@ -203,6 +203,9 @@ func (c *Call) attach(a *Agent, s api.Session) *Agent {
 			next.Introduced = false // a new conversation has heard nothing
 		}
 	}
+	if s.Alias != "" && c.byConversation(s.Alias) == nil {
+		c.Exec("INSERT OR IGNORE INTO conversations VALUES (?, ?, 1)", s.Alias, a.ID)
+	}
 	c.SetSession(a, next)
 	if starting {
 		c.Emit(api.SessionStarted, a.About())

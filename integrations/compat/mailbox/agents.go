@@ -62,17 +62,17 @@ type IdentityArgs struct {
 }
 
 // Register is register_agent.
-func (d Client) Register(ctx context.Context, a RegisterArgs) (Registered, error) {
-	return d.register(ctx, a, false)
+func (c Client) Register(ctx context.Context, a RegisterArgs) (Registered, error) {
+	return c.register(ctx, a, false)
 }
 
 // CreateIdentity is create_agent_identity.
-func (d Client) CreateIdentity(ctx context.Context, a IdentityArgs) (Registered, error) {
-	return d.register(ctx, RegisterArgs(a), true)
+func (c Client) CreateIdentity(ctx context.Context, a IdentityArgs) (Registered, error) {
+	return c.register(ctx, RegisterArgs(a), true)
 }
 
-func (d Client) register(ctx context.Context, a RegisterArgs, fresh bool) (Registered, error) {
-	s, err := d.asSession(ctx, a.In)
+func (c Client) register(ctx context.Context, a RegisterArgs, fresh bool) (Registered, error) {
+	s, err := c.asSession(ctx, a.In)
 	if err != nil {
 		return Registered{}, err
 	}
@@ -84,8 +84,8 @@ func (d Client) register(ctx context.Context, a RegisterArgs, fresh bool) (Regis
 }
 
 // Agents lists a project's agents, those that are offline too.
-func (d Client) Agents(ctx context.Context, in In) ([]Agent, error) {
-	s, err := d.asNobody(ctx, in)
+func (c Client) Agents(ctx context.Context, in In) ([]Agent, error) {
+	s, err := c.asNobody(ctx, in)
 	if err != nil {
 		return []Agent{}, err
 	}

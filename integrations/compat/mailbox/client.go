@@ -62,32 +62,32 @@ func (s actor) spelling(tool, command string) string {
 }
 
 // asSession acts as the calling session, if there is one.
-func (d Client) asSession(ctx context.Context, in In) (actor, error) {
-	site, err := d.Site(ctx, in.Project)
+func (c Client) asSession(ctx context.Context, in In) (actor, error) {
+	site, err := c.Site(ctx, in.Project)
 	if err == nil && site.Place.Project == "" {
 		err = api.Errorf(api.InvalidArgument, "project_key is missing; give the project's absolute path")
 	}
-	s := actor{ctx, d.Service, d.Caller, site}
+	s := actor{ctx, c.Service, c.Caller, site}
 	s.caller.Place = site.Place
 	return s, err
 }
 
 // asNobody acts as nobody, and so sees only what every agent may. A session is not
 // used for this, since it may own both the sender and a blind copy's recipient.
-func (d Client) asNobody(ctx context.Context, in In) (actor, error) {
-	s, err := d.asSession(ctx, in)
+func (c Client) asNobody(ctx context.Context, in In) (actor, error) {
+	s, err := c.asSession(ctx, in)
 	s.caller.As, s.caller.Session, s.caller.Shell = "", nil, nil
 	return s, err
 }
 
 // asAgent acts as the named agent, in the project given or else in its own.
-func (d Client) asAgent(ctx context.Context, by By) (actor, error) {
+func (c Client) asAgent(ctx context.Context, by By) (actor, error) {
 	if by.Agent == "" {
-		return d.asSession(ctx, by.In)
+		return c.asSession(ctx, by.In)
 	}
-	d.Caller.As = by.Agent
+	c.Caller.As = by.Agent
 	if by.Project == "" {
-		s := actor{ctx, d.Service, d.Caller, d.Here}
+		s := actor{ctx, c.Service, c.Caller, c.Here}
 		s.caller.Session, s.caller.Shell = nil, nil
 		me, err := ask(s, api.WhoAmI, api.None{})
 		if err != nil {
@@ -95,14 +95,14 @@ func (d Client) asAgent(ctx context.Context, by By) (actor, error) {
 		}
 		by.Project = me.Project.Key
 	}
-	s, err := d.asSession(ctx, by.In)
+	s, err := c.asSession(ctx, by.In)
 	s.caller.AsLocal = true
 	return s, err
 }
 
 // Identify says whom a call would act as, and where.
-func (d Client) Identify(ctx context.Context, by By) (api.Identity, resolve.Site, error) {
-	s, err := d.asAgent(ctx, by)
+func (c Client) Identify(ctx context.Context, by By) (api.Identity, resolve.Site, error) {
+	s, err := c.asAgent(ctx, by)
 	if err != nil {
 		return api.Identity{}, s.site, err
 	}
@@ -116,7 +116,7 @@ type Health struct {
 }
 
 // Health is health_check.
-func (d Client) Health(ctx context.Context, _ api.None) (Health, error) {
-	_, err := api.CheckStore.Call(ctx, d.Service, api.Caller{}, api.None{})
+func (c Client) Health(ctx context.Context, _ api.None) (Health, error) {
+	_, err := api.CheckStore.Call(ctx, c.Service, api.Caller{}, api.None{})
 	return Health{"healthy"}, err
 }

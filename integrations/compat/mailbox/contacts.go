@@ -51,26 +51,26 @@ type AnswerArgs struct {
 }
 
 // between acts as one party to a contact, and finds the other's project if that was given.
-func (d Client) between(ctx context.Context, me By, theirs string) (s actor, other api.ProjectRef, err error) {
+func (c Client) between(ctx context.Context, me By, theirs string) (s actor, other api.ProjectRef, err error) {
 	if theirs != "" {
-		site, err := d.Site(ctx, theirs)
+		site, err := c.Site(ctx, theirs)
 		other = site.Ref()
 		if err != nil {
 			return s, other, err
 		}
 	}
-	s, err = d.asAgent(ctx, me)
+	s, err = c.asAgent(ctx, me)
 	return s, other, err
 }
 
 // RequestContact is request_contact.
-func (d Client) RequestContact(ctx context.Context, a ContactArgs) (Contact, error) {
-	asked, err := d.request(ctx, a)
+func (c Client) RequestContact(ctx context.Context, a ContactArgs) (Contact, error) {
+	asked, err := c.request(ctx, a)
 	return contactOf(asked), err
 }
 
-func (d Client) request(ctx context.Context, a ContactArgs) (api.Contact, error) {
-	s, project, err := d.between(ctx, By{a.In, a.From}, a.ToProject)
+func (c Client) request(ctx context.Context, a ContactArgs) (api.Contact, error) {
+	s, project, err := c.between(ctx, By{a.In, a.From}, a.ToProject)
 	if err != nil {
 		return api.Contact{}, err
 	}
@@ -78,8 +78,8 @@ func (d Client) request(ctx context.Context, a ContactArgs) (api.Contact, error)
 }
 
 // RespondContact is respond_contact.
-func (d Client) RespondContact(ctx context.Context, a AnswerArgs) (Contact, error) {
-	s, project, err := d.between(ctx, By{a.In, a.To}, a.FromProject)
+func (c Client) RespondContact(ctx context.Context, a AnswerArgs) (Contact, error) {
+	s, project, err := c.between(ctx, By{a.In, a.To}, a.FromProject)
 	if err != nil {
 		return Contact{}, err
 	}
@@ -93,8 +93,8 @@ type Contacts struct {
 }
 
 // ListContacts is list_contacts.
-func (d Client) ListContacts(ctx context.Context, by By) (Contacts, error) {
-	s, err := d.asAgent(ctx, by)
+func (c Client) ListContacts(ctx context.Context, by By) (Contacts, error) {
+	s, err := c.asAgent(ctx, by)
 	if err != nil {
 		return Contacts{}, err
 	}
@@ -115,8 +115,8 @@ type Policy struct {
 }
 
 // SetContactPolicy is set_contact_policy.
-func (d Client) SetContactPolicy(ctx context.Context, a PolicyArgs) (Policy, error) {
-	s, err := d.asAgent(ctx, a.By)
+func (c Client) SetContactPolicy(ctx context.Context, a PolicyArgs) (Policy, error) {
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return Policy{}, err
 	}
@@ -148,8 +148,8 @@ type Handshake struct {
 }
 
 // Handshake is macro_contact_handshake.
-func (d Client) Handshake(ctx context.Context, a HandshakeArgs) (Handshake, error) {
-	asked, err := d.request(ctx, ContactArgs{In: a.In, From: a.Requester, To: a.Target, ToProject: a.ToProject, Reason: a.Reason, TTL: a.TTL})
+func (c Client) Handshake(ctx context.Context, a HandshakeArgs) (Handshake, error) {
+	asked, err := c.request(ctx, ContactArgs{In: a.In, From: a.Requester, To: a.Target, ToProject: a.ToProject, Reason: a.Reason, TTL: a.TTL})
 	if err != nil {
 		return Handshake{}, err
 	}
@@ -158,7 +158,7 @@ func (d Client) Handshake(ctx context.Context, a HandshakeArgs) (Handshake, erro
 	case a.AutoAccept && asked.Status == api.ContactApproved:
 		shake.Response = &shake.Request
 	case a.AutoAccept:
-		answered, err := d.RespondContact(ctx, AnswerArgs{To: asked.To.UID, From: asked.From.UID, Accept: true})
+		answered, err := c.RespondContact(ctx, AnswerArgs{To: asked.To.UID, From: asked.From.UID, Accept: true})
 		shake.Response = &answered
 		if err != nil {
 			return shake, err
@@ -167,7 +167,7 @@ func (d Client) Handshake(ctx context.Context, a HandshakeArgs) (Handshake, erro
 	if cmp.Or(a.Subject, a.Body) == "" {
 		return shake, nil
 	}
-	sent, err := d.Send(ctx, SendArgs{Envelope: Envelope{In: a.In, Sender: a.Requester}, To: []string{asked.To.UID}, Subject: a.Subject, Body: a.Body})
+	sent, err := c.Send(ctx, SendArgs{Envelope: Envelope{In: a.In, Sender: a.Requester}, To: []string{asked.To.UID}, Subject: a.Subject, Body: a.Body})
 	if err != nil {
 		return shake, api.Errorf(api.AsError(err).Code, "the contact is %s, but the welcome was not delivered: %v",
 			cmp.Or(shake.Response, &shake.Request).Status, err)

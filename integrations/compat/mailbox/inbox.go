@@ -37,8 +37,8 @@ func (a InboxArgs) filter() *api.MailFilter {
 }
 
 // FetchInbox is fetch_inbox. Mail counts as fetched only if its body was asked for.
-func (d Client) FetchInbox(ctx context.Context, a InboxArgs) (Page, error) {
-	s, err := d.asAgent(ctx, a.By)
+func (c Client) FetchInbox(ctx context.Context, a InboxArgs) (Page, error) {
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return pageOf(nil, false, false), err
 	}
@@ -52,8 +52,8 @@ func (d Client) FetchInbox(ctx context.Context, a InboxArgs) (Page, error) {
 }
 
 // Select lists an agent's mail, and records nothing.
-func (d Client) Select(ctx context.Context, by By, filter api.MailFilter, limit int, withBodies bool) (Page, error) {
-	s, err := d.asAgent(ctx, by)
+func (c Client) Select(ctx context.Context, by By, filter api.MailFilter, limit int, withBodies bool) (Page, error) {
+	s, err := c.asAgent(ctx, by)
 	if err != nil {
 		return pageOf(nil, false, false), err
 	}
@@ -90,17 +90,17 @@ type Marked struct {
 }
 
 // MarkRead is mark_message_read.
-func (d Client) MarkRead(ctx context.Context, a MarkArgs) (Marked, error) {
-	return d.mark(ctx, a, false)
+func (c Client) MarkRead(ctx context.Context, a MarkArgs) (Marked, error) {
+	return c.mark(ctx, a, false)
 }
 
 // Acknowledge is acknowledge_message.
-func (d Client) Acknowledge(ctx context.Context, a MarkArgs) (Marked, error) {
-	return d.mark(ctx, a, true)
+func (c Client) Acknowledge(ctx context.Context, a MarkArgs) (Marked, error) {
+	return c.mark(ctx, a, true)
 }
 
-func (d Client) mark(ctx context.Context, a MarkArgs, ack bool) (Marked, error) {
-	s, err := d.asAgent(ctx, a.By)
+func (c Client) mark(ctx context.Context, a MarkArgs, ack bool) (Marked, error) {
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return Marked{}, err
 	}
@@ -127,8 +127,8 @@ type SearchArgs struct {
 }
 
 // Search is search_messages.
-func (d Client) Search(ctx context.Context, a SearchArgs) (Page, error) {
-	s, err := d.asNobody(ctx, a.In)
+func (c Client) Search(ctx context.Context, a SearchArgs) (Page, error) {
+	s, err := c.asNobody(ctx, a.In)
 	if err != nil {
 		return Page{}, err
 	}

@@ -30,18 +30,18 @@ type Mail struct {
 	MoreMail  bool      `json:"more_mail,omitzero"`
 }
 
-func (d Client) join(ctx context.Context, key string, a JoinArgs) (Joined, By, error) {
-	project, err := d.EnsureProject(ctx, ProjectArgs{HumanKey: key})
+func (c Client) join(ctx context.Context, key string, a JoinArgs) (Joined, By, error) {
+	project, err := c.EnsureProject(ctx, ProjectArgs{HumanKey: key})
 	if err != nil {
 		return Joined{}, By{}, err
 	}
-	me, err := d.Register(ctx, RegisterArgs{In: In{key}, Profile: a.Profile, Name: a.Agent})
+	me, err := c.Register(ctx, RegisterArgs{In: In{key}, Profile: a.Profile, Name: a.Agent})
 	return Joined{me.Acting, me.Name, me.Agent, project}, By{In{key}, me.UID}, err
 }
 
 // mail fetches into half of a result, since the macro has more to say.
-func (d Client) mail(ctx context.Context, me By, limit *int) (Mail, error) {
-	s, err := d.asAgent(ctx, me)
+func (c Client) mail(ctx context.Context, me By, limit *int) (Mail, error) {
+	s, err := c.asAgent(ctx, me)
 	if err != nil {
 		return Mail{}, err
 	}
@@ -66,18 +66,18 @@ type Started struct {
 }
 
 // StartSession is macro_start_session.
-func (d Client) StartSession(ctx context.Context, a StartArgs) (Started, error) {
-	joined, me, err := d.join(ctx, a.HumanKey, a.JoinArgs)
+func (c Client) StartSession(ctx context.Context, a StartArgs) (Started, error) {
+	joined, me, err := c.join(ctx, a.HumanKey, a.JoinArgs)
 	started := Started{Joined: joined, Reservations: Reserved{Granted: []Reservation{}, Conflicts: []Conflict{}}}
 	if err == nil && len(a.Paths) > 0 {
-		started.Reservations, err = d.Reserve(ctx, ReserveArgs{Terms{By: me, TTL: a.TTL, Reason: cmp.Or(a.Reason, started.Agent.Task)}, a.Paths})
+		started.Reservations, err = c.Reserve(ctx, ReserveArgs{Terms{By: me, TTL: a.TTL, Reason: cmp.Or(a.Reason, started.Agent.Task)}, a.Paths})
 		started.Reservations.UID = ""
 		if err != nil {
 			err = api.Errorf(api.AsError(err).Code, "you are registered as %s, but nothing was reserved: %v", joined.AgentName, err)
 		}
 	}
 	if err == nil {
-		started.Mail, err = d.mail(ctx, me, a.InboxLimit)
+		started.Mail, err = c.mail(ctx, me, a.InboxLimit)
 	}
 	return started, err
 }
@@ -96,14 +96,14 @@ type Prepared struct {
 }
 
 // PrepareThread is macro_prepare_thread.
-func (d Client) PrepareThread(ctx context.Context, a PrepareArgs) (Prepared, error) {
-	joined, me, err := d.join(ctx, a.Project, a.JoinArgs)
+func (c Client) PrepareThread(ctx context.Context, a PrepareArgs) (Prepared, error) {
+	joined, me, err := c.join(ctx, a.Project, a.JoinArgs)
 	prepared := Prepared{Joined: joined}
 	if err == nil {
-		prepared.Thread, err = d.Summarize(ctx, a.SummaryArgs)
+		prepared.Thread, err = c.Summarize(ctx, a.SummaryArgs)
 	}
 	if err == nil {
-		prepared.Mail, err = d.mail(ctx, me, a.InboxLimit)
+		prepared.Mail, err = c.mail(ctx, me, a.InboxLimit)
 	}
 	return prepared, err
 }
@@ -121,14 +121,14 @@ type Cycled struct {
 }
 
 // ReservationCycle is macro_file_reservation_cycle.
-func (d Client) ReservationCycle(ctx context.Context, a CycleArgs) (Cycled, error) {
-	reserved, err := d.Reserve(ctx, a.ReserveArgs)
+func (c Client) ReservationCycle(ctx context.Context, a CycleArgs) (Cycled, error) {
+	reserved, err := c.Reserve(ctx, a.ReserveArgs)
 	if err != nil || !a.AutoRelease {
 		return Cycled{Reservations: reserved}, err
 	}
 	released := releasedOf(api.ClaimList{Now: api.At(time.Now())})
 	if len(reserved.made) > 0 { // no ids would mean all
-		released, err = d.Release(ctx, WhichArgs{By: a.By, IDs: reserved.made})
+		released, err = c.Release(ctx, WhichArgs{By: a.By, IDs: reserved.made})
 	}
 	return Cycled{reserved, &released}, err
 }

@@ -12,8 +12,8 @@ import (
 
 // ProductInbox gathers the mail of the agents that have one name in a product's
 // projects, newest first. Like any listing for the user, it records nothing.
-func (d Client) ProductInbox(ctx context.Context, product string, a InboxArgs) (Page, error) {
-	everyone, err := api.ListAgents.Call(ctx, d.Service, api.Caller{}, api.ListAgentsRequest{Project: api.ProjectRef{Product: product}, Offline: true})
+func (c Client) ProductInbox(ctx context.Context, product string, a InboxArgs) (Page, error) {
+	everyone, err := api.ListAgents.Call(ctx, c.Service, api.Caller{}, api.ListAgentsRequest{Project: api.ProjectRef{Product: product}, Offline: true})
 	if err != nil {
 		return Page{}, err
 	}
@@ -23,7 +23,7 @@ func (d Client) ProductInbox(ctx context.Context, product string, a InboxArgs) (
 		if !strings.EqualFold(fold(agent.Name), fold(a.Agent)) && !strings.EqualFold(agent.FullName, a.Agent) {
 			continue
 		}
-		inbox, err := api.Peek.Call(ctx, d.Service, api.Caller{Via: d.Caller.Via, As: agent.UID}, api.InboxRequest{Filter: a.filter(), Limit: limit})
+		inbox, err := api.Peek.Call(ctx, c.Service, api.Caller{Via: c.Caller.Via, As: agent.UID}, api.InboxRequest{Filter: a.filter(), Limit: limit})
 		if err != nil {
 			return Page{}, err
 		}
@@ -41,15 +41,15 @@ func (d Client) ProductInbox(ctx context.Context, product string, a InboxArgs) (
 }
 
 // SummarizeProduct summarizes the threads that have one name in a product's projects, as one.
-func (d Client) SummarizeProduct(ctx context.Context, product string, a SummaryArgs) (Summarized, error) {
-	found, err := api.ListProducts.Call(ctx, d.Service, api.Caller{}, product)
+func (c Client) SummarizeProduct(ctx context.Context, product string, a SummaryArgs) (Summarized, error) {
+	found, err := api.ListProducts.Call(ctx, c.Service, api.Caller{}, product)
 	if err != nil {
 		return Summarized{}, err
 	}
 	whole := api.Thread{ID: a.Thread}
 	for _, project := range found[0].Projects {
 		ref := api.ProjectRef{Place: api.Place{Project: project.Key}}
-		thread, err := api.GetThread.Call(ctx, d.Service, d.Caller, api.ThreadRequest{Project: ref, Thread: a.Thread, Limit: summarized})
+		thread, err := api.GetThread.Call(ctx, c.Service, c.Caller, api.ThreadRequest{Project: ref, Thread: a.Thread, Limit: summarized})
 		if err != nil && !api.Is(err, api.NotFound) {
 			return Summarized{}, err
 		}
@@ -63,7 +63,7 @@ func (d Client) SummarizeProduct(ctx context.Context, product string, a SummaryA
 			"no project of %s has a thread %.80q; 'agent-mail thread list --product' shows those that they have", product, a.Thread)
 	}
 	whole.Messages, whole.Participants = inOrder(whole.Messages), slices.Compact(slices.Sorted(slices.Values(whole.Participants)))
-	return d.SummaryOf(ctx, whole, a), nil
+	return c.SummaryOf(ctx, whole, a), nil
 }
 
 // inOrder sorts messages oldest first, with each once.

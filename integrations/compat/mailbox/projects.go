@@ -28,8 +28,8 @@ type ProjectArgs struct {
 }
 
 // EnsureProject is ensure_project.
-func (d Client) EnsureProject(ctx context.Context, a ProjectArgs) (Project, error) {
-	site, err := d.Site(ctx, a.HumanKey)
+func (c Client) EnsureProject(ctx context.Context, a ProjectArgs) (Project, error) {
+	site, err := c.Site(ctx, a.HumanKey)
 	ref := site.Ref()
 	if key := strings.TrimSpace(a.HumanKey); api.Is(err, api.ProjectNotFound) && filepath.IsAbs(key) {
 		ref, err = api.ProjectRef{Name: key}, nil
@@ -39,6 +39,6 @@ func (d Client) EnsureProject(ctx context.Context, a ProjectArgs) (Project, erro
 	if err != nil {
 		return Project{}, err
 	}
-	info, err := api.EnsureProject.Call(ctx, d.Service, api.Caller{}, api.EnsureProjectRequest{Project: ref, NamePolicy: strings.ToLower(a.IdentityMode)})
+	info, err := api.EnsureProject.Call(ctx, c.Service, api.Caller{}, api.EnsureProjectRequest{Project: ref, NamePolicy: strings.ToLower(a.IdentityMode)})
 	return projectOf(info), err
 }

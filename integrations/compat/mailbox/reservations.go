@@ -109,9 +109,9 @@ type Reserved struct {
 }
 
 // Reserve is file_reservation_paths.
-func (d Client) Reserve(ctx context.Context, a ReserveArgs) (Reserved, error) {
+func (c Client) Reserve(ctx context.Context, a ReserveArgs) (Reserved, error) {
 	result := Reserved{Granted: []Reservation{}, Conflicts: []Conflict{}}
-	s, err := d.asAgent(ctx, a.By)
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return result, err
 	}
@@ -147,8 +147,8 @@ type WhichArgs struct {
 	slot string
 }
 
-func (d Client) selection(ctx context.Context, a WhichArgs) (s actor, selected api.Selection, err error) {
-	if s, err = d.asAgent(ctx, a.By); err != nil {
+func (c Client) selection(ctx context.Context, a WhichArgs) (s actor, selected api.Selection, err error) {
+	if s, err = c.asAgent(ctx, a.By); err != nil {
 		return s, selected, err
 	}
 	selected = api.Selection{Acting: api.Acting{Project: s.project()}, IDs: a.IDs, Loose: true, Kind: api.PathClaim, All: len(a.Paths)+len(a.IDs) == 0}
@@ -172,8 +172,8 @@ func releasedOf(list api.ClaimList) Released {
 }
 
 // Release is release_file_reservations.
-func (d Client) Release(ctx context.Context, a WhichArgs) (Released, error) {
-	s, selected, err := d.selection(ctx, a)
+func (c Client) Release(ctx context.Context, a WhichArgs) (Released, error) {
+	s, selected, err := c.selection(ctx, a)
 	if err != nil {
 		return Released{}, err
 	}
@@ -199,8 +199,8 @@ type RenewArgs struct {
 }
 
 // Renew is renew_file_reservations.
-func (d Client) Renew(ctx context.Context, a RenewArgs) (Renewed, error) {
-	s, selected, err := d.selection(ctx, a.WhichArgs)
+func (c Client) Renew(ctx context.Context, a RenewArgs) (Renewed, error) {
+	s, selected, err := c.selection(ctx, a.WhichArgs)
 	if err != nil {
 		return Renewed{}, err
 	}
@@ -219,8 +219,8 @@ type ForceArgs struct {
 }
 
 // ForceRelease is force_release_file_reservation.
-func (d Client) ForceRelease(ctx context.Context, a ForceArgs) (Released, error) {
-	s, err := d.asAgent(ctx, a.By)
+func (c Client) ForceRelease(ctx context.Context, a ForceArgs) (Released, error) {
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return Released{}, err
 	}
@@ -238,8 +238,8 @@ func (d Client) ForceRelease(ctx context.Context, a ForceArgs) (Released, error)
 }
 
 // Reservations lists a project's, oldest first: the active ones and, if asked, the newest that are over.
-func (d Client) Reservations(ctx context.Context, in In, activeOnly bool) ([]Reservation, error) {
-	s, err := d.asNobody(ctx, in)
+func (c Client) Reservations(ctx context.Context, in In, activeOnly bool) ([]Reservation, error) {
+	s, err := c.asNobody(ctx, in)
 	if err != nil {
 		return []Reservation{}, err
 	}

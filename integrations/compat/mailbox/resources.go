@@ -25,7 +25,7 @@ type resource struct {
 func resources() []resource {
 	box := func(name, about string, filter func(query) api.MailFilter) resource {
 		return resource{Scheme + name + "/{agent}{?project,limit,include_bodies,since_ts,urgent_only}", about,
-			func(d Client, ctx context.Context, q query) (any, error) { return d.readBox(ctx, q, filter(q)) }}
+			func(c Client, ctx context.Context, q query) (any, error) { return c.readBox(ctx, q, filter(q)) }}
 	}
 	always := func(f api.MailFilter) func(query) api.MailFilter { return func(query) api.MailFilter { return f } }
 	return []resource{
@@ -43,8 +43,8 @@ func resources() []resource {
 		{Scheme + "agents/{+project_key}", "A project's agents and their tasks", Client.readAgents},
 		{Scheme + "projects", "Every project", Client.readProjects},
 		{Scheme + "project/{slug}", "A project and its agents", Client.readProject},
-		{Scheme + "file_reservations/{slug}{?active_only}", "A project's reservations", func(d Client, ctx context.Context, q query) (any, error) {
-			return d.Reservations(ctx, q.subjectProject(), q.flag("active_only"))
+		{Scheme + "file_reservations/{slug}{?active_only}", "A project's reservations", func(c Client, ctx context.Context, q query) (any, error) {
+			return c.Reservations(ctx, q.subjectProject(), q.flag("active_only"))
 		}},
 		{Scheme + "file_reservation/{id}{?project}", "One reservation", Client.readReservation},
 		{Scheme + "identity/{+path}", "The project and checkout that a directory belongs to", Client.readIdentity},
@@ -52,7 +52,7 @@ func resources() []resource {
 }
 
 // read returns a resource: a value for JSON, or an [api.File]. One that is missing is empty.
-func (d Client) read(ctx context.Context, uri string) (any, error) {
+func (c Client) read(ctx context.Context, uri string) (any, error) {
 	for _, r := range resources() {
 		name, _, _ := strings.Cut(r.template, "/{")
 		rest, ok := strings.CutPrefix(uri, name)
@@ -60,7 +60,7 @@ func (d Client) read(ctx context.Context, uri string) (any, error) {
 			continue
 		}
 		q := parseQuery(rest)
-		value, err := r.read(d, ctx, q)
+		value, err := r.read(c, ctx, q)
 		if api.Is(err, api.NotFound) || api.Is(err, api.ProjectNotFound) || api.Is(err, api.AgentNotRegistered) {
 			err = nil
 		}
@@ -69,7 +69,7 @@ func (d Client) read(ctx context.Context, uri string) (any, error) {
 	return nil, api.Errorf(api.NotFound, "%.200q is no kind of resource; resources/templates/list shows them", uri)
 }
 
-func (d Client) readBox(ctx context.Context, q query, filter api.MailFilter) (Page, error) {
+func (c Client) readBox(ctx context.Context, q query, filter api.MailFilter) (Page, error) {
 	if since := q.values["since_ts"]; since != "" {
 		var err error
 		if filter.Since, err = api.ParseTime(since); err != nil {
@@ -79,21 +79,21 @@ func (d Client) readBox(ctx context.Context, q query, filter api.MailFilter) (Pa
 	if q.flag("urgent_only") {
 		filter.Least = api.High
 	}
-	return d.Select(ctx, By{q.project(), q.subject}, filter, int(q.number("limit", tool.DefaultLimit)), q.flag("include_bodies"))
+	return c.Select(ctx, By{q.project(), q.subject}, filter, int(q.number("limit", tool.DefaultLimit)), q.flag("include_bodies"))
 }
 
 // reader acts as the agent that the URI names, or else as nobody. An id needs no project.
-func (d Client) reader(ctx context.Context, q query) (actor, error) {
+func (c Client) reader(ctx context.Context, q query) (actor, error) {
 	if agent := q.values["agent"]; agent != "" {
-		return d.asAgent(ctx, By{q.project(), agent})
+		return c.asAgent(ctx, By{q.project(), agent})
 	}
-	s, _ := d.asNobody(ctx, In{})
+	s, _ := c.asNobody(ctx, In{})
 	return s, nil
 }
 
-func (d Client) readMessage(ctx context.Context, q query) (any, error) {
-	id, badID := api.OfMessage.ID(ctx, d.Service, q.subject)
-	s, err := d.reader(ctx, q)
+func (c Client) readMessage(ctx context.Context, q query) (any, error) {
+	id, badID := api.OfMessage.ID(ctx, c.Service, q.subject)
+	s, err := c.reader(ctx, q)
 	if badID != nil || err != nil {
 		return api.None{}, err
 	}
@@ -107,10 +107,10 @@ func (d Client) readMessage(ctx context.Context, q query) (any, error) {
 	}{Untrusted, messageOf(list.Messages[0], true)}, nil
 }
 
-func (d Client) readAttachment(ctx context.Context, q query) (any, error) {
+func (c Client) readAttachment(ctx context.Context, q query) (any, error) {
 	number, name, _ := strings.Cut(q.subject, "/")
-	id, badID := api.OfMessage.ID(ctx, d.Service, number)
-	s, err := d.reader(ctx, q)
+	id, badID := api.OfMessage.ID(ctx, c.Service, number)
+	s, err := c.reader(ctx, q)
 	if badID != nil || err != nil {
 		return api.None{}, err
 	}
@@ -121,8 +121,8 @@ func (d Client) readAttachment(ctx context.Context, q query) (any, error) {
 	return file, nil
 }
 
-func (d Client) readThread(ctx context.Context, q query) (any, error) {
-	thread, err := d.thread(ctx, q.project(), q.subject, int(q.number("limit", summarized)))
+func (c Client) readThread(ctx context.Context, q query) (any, error) {
+	thread, err := c.thread(ctx, q.project(), q.subject, int(q.number("limit", summarized)))
 	return struct {
 		ID           string   `json:"thread_id"`
 		Participants []string `json:"participants"`
@@ -130,36 +130,36 @@ func (d Client) readThread(ctx context.Context, q query) (any, error) {
 	}{cmp.Or(thread.ID, q.subject), render.Each(thread.Participants, compact), pageOf(thread.Messages, thread.More, q.flag("include_bodies"))}, err
 }
 
-func (d Client) readProjects(ctx context.Context, _ query) (any, error) {
-	all, err := api.ListProjects.Call(ctx, d.Service, api.Caller{}, api.None{})
+func (c Client) readProjects(ctx context.Context, _ query) (any, error) {
+	all, err := api.ListProjects.Call(ctx, c.Service, api.Caller{}, api.None{})
 	return render.Each(all, projectOf), err
 }
 
 // stored returns a project and its agents, or a NotFound for a directory where nothing has happened yet.
-func (d Client) stored(ctx context.Context, in In) (Project, []Agent, error) {
-	site, err := d.Site(ctx, in.Project)
+func (c Client) stored(ctx context.Context, in In) (Project, []Agent, error) {
+	site, err := c.Site(ctx, in.Project)
 	if err != nil {
 		return Project{}, []Agent{}, err
 	}
-	all, err := api.ListProjects.Call(ctx, d.Service, api.Caller{}, api.None{})
+	all, err := api.ListProjects.Call(ctx, c.Service, api.Caller{}, api.None{})
 	i := slices.IndexFunc(all, func(p api.ProjectInfo) bool { return p.Key == site.Place.Project })
 	if i < 0 {
 		return Project{}, []Agent{}, cmp.Or(err, api.Errorf(api.NotFound, "the project is not stored"))
 	}
-	agents, err := d.Agents(ctx, in)
+	agents, err := c.Agents(ctx, in)
 	return projectOf(all[i]), agents, err
 }
 
-func (d Client) readAgents(ctx context.Context, q query) (any, error) {
-	project, agents, err := d.stored(ctx, q.subjectProject())
+func (c Client) readAgents(ctx context.Context, q query) (any, error) {
+	project, agents, err := c.stored(ctx, q.subjectProject())
 	return struct {
 		Project Project `json:"project,omitzero"`
 		Agents  []Agent `json:"agents"`
 	}{project, agents}, err
 }
 
-func (d Client) readProject(ctx context.Context, q query) (any, error) {
-	project, agents, err := d.stored(ctx, q.subjectProject())
+func (c Client) readProject(ctx context.Context, q query) (any, error) {
+	project, agents, err := c.stored(ctx, q.subjectProject())
 	if err != nil {
 		return api.None{}, err
 	}
@@ -169,12 +169,12 @@ func (d Client) readProject(ctx context.Context, q query) (any, error) {
 	}{project, agents}, nil
 }
 
-func (d Client) readReservation(ctx context.Context, q query) (any, error) {
-	id, badID := api.OfClaim.ID(ctx, d.Service, q.subject)
+func (c Client) readReservation(ctx context.Context, q query) (any, error) {
+	id, badID := api.OfClaim.ID(ctx, c.Service, q.subject)
 	if badID != nil {
 		return api.None{}, nil
 	}
-	list, err := api.ListClaims.Call(ctx, d.Service, api.Caller{}, api.ListClaimsRequest{ID: id, Kinds: []api.ClaimKind{api.PathClaim}})
+	list, err := api.ListClaims.Call(ctx, c.Service, api.Caller{}, api.ListClaimsRequest{ID: id, Kinds: []api.ClaimKind{api.PathClaim}})
 	if len(list.Claims) == 0 {
 		return api.None{}, err
 	}
@@ -189,19 +189,19 @@ func (d Client) readReservation(ctx context.Context, q query) (any, error) {
 	return whole, nil
 }
 
-func (d Client) readIdentity(ctx context.Context, q query) (any, error) {
-	site, err := d.Site(ctx, q.subjectProject().Project)
+func (c Client) readIdentity(ctx context.Context, q query) (any, error) {
+	site, err := c.Site(ctx, q.subjectProject().Project)
 	if err != nil {
 		return api.None{}, err
 	}
-	project, err := api.FindProject.Call(ctx, d.Service, api.Caller{}, site.Ref())
+	project, err := api.FindProject.Call(ctx, c.Service, api.Caller{}, site.Ref())
 	if err != nil {
 		return api.None{}, err
 	}
 	// A session is told its own name there, if it has one.
 	var name string
-	if d.Caller.Session != nil && site.Place.Project == d.Here.Place.Project {
-		status, _ := api.Glance.Call(ctx, d.Service, d.Caller, api.GlanceRequest{})
+	if c.Caller.Session != nil && site.Place.Project == c.Here.Place.Project {
+		status, _ := api.Glance.Call(ctx, c.Service, c.Caller, api.GlanceRequest{})
 		name = compact(status.Name)
 	}
 	return struct {

@@ -69,11 +69,11 @@ type Delivery struct {
 var ErrNoRecipient = api.Errorf(api.InvalidArgument, `to is empty; name a recipient, or "broadcast" for the whole project`)
 
 // Send is send_message.
-func (d Client) Send(ctx context.Context, a SendArgs) (Sent, error) {
+func (c Client) Send(ctx context.Context, a SendArgs) (Sent, error) {
 	if len(a.To)+len(a.CC)+len(a.BCC) == 0 {
 		return Sent{}, ErrNoRecipient
 	}
-	s, err := d.asAgent(ctx, By{a.In, a.Sender})
+	s, err := c.asAgent(ctx, By{a.In, a.Sender})
 	if err != nil {
 		return Sent{}, err
 	}
@@ -81,8 +81,8 @@ func (d Client) Send(ctx context.Context, a SendArgs) (Sent, error) {
 }
 
 // Reply is reply_message.
-func (d Client) Reply(ctx context.Context, a ReplyArgs) (Sent, error) {
-	s, err := d.asAgent(ctx, By{a.In, a.Sender})
+func (c Client) Reply(ctx context.Context, a ReplyArgs) (Sent, error) {
+	s, err := c.asAgent(ctx, By{a.In, a.Sender})
 	if err != nil {
 		return Sent{}, err
 	}

@@ -36,8 +36,8 @@ type SlotRenewal struct {
 }
 
 // AcquireSlot is acquire_build_slot.
-func (d Client) AcquireSlot(ctx context.Context, a SlotTerms) (SlotResult, error) {
-	s, err := d.asAgent(ctx, a.By)
+func (c Client) AcquireSlot(ctx context.Context, a SlotTerms) (SlotResult, error) {
+	s, err := c.asAgent(ctx, a.By)
 	if err != nil {
 		return SlotResult{}, err
 	}
@@ -52,8 +52,8 @@ func (d Client) AcquireSlot(ctx context.Context, a SlotTerms) (SlotResult, error
 }
 
 // RenewSlot is renew_build_slot.
-func (d Client) RenewSlot(ctx context.Context, a SlotRenewal) (Renewed, error) {
-	renewed, err := d.Renew(ctx, RenewArgs{WhichArgs{By: a.By, slot: a.Slot}, a.Extension})
+func (c Client) RenewSlot(ctx context.Context, a SlotRenewal) (Renewed, error) {
+	renewed, err := c.Renew(ctx, RenewArgs{WhichArgs{By: a.By, slot: a.Slot}, a.Extension})
 	if err == nil && renewed.Count == 0 {
 		err = api.Errorf(api.NotFound, "%s does not hold the slot %q, which may have expired; acquire it again", a.Agent, a.Slot)
 	}
@@ -61,6 +61,6 @@ func (d Client) RenewSlot(ctx context.Context, a SlotRenewal) (Renewed, error) {
 }
 
 // ReleaseSlot is release_build_slot.
-func (d Client) ReleaseSlot(ctx context.Context, a SlotArgs) (Released, error) {
-	return d.Release(ctx, WhichArgs{By: a.By, slot: a.Slot})
+func (c Client) ReleaseSlot(ctx context.Context, a SlotArgs) (Released, error) {
+	return c.Release(ctx, WhichArgs{By: a.By, slot: a.Slot})
 }

@@ -52,21 +52,21 @@ type Points struct {
 }
 
 // Summarize is summarize_thread. A thread that has not begun is empty, since agents name threads before they write in them.
-func (d Client) Summarize(ctx context.Context, a SummaryArgs) (Summarized, error) {
-	thread, err := d.thread(ctx, a.In, a.Thread, summarized)
+func (c Client) Summarize(ctx context.Context, a SummaryArgs) (Summarized, error) {
+	thread, err := c.thread(ctx, a.In, a.Thread, summarized)
 	if api.Is(err, api.NotFound) {
-		result := d.SummaryOf(ctx, api.Thread{ID: render.Shorten(a.Thread, api.MaxLabel)}, SummaryArgs{})
+		result := c.SummaryOf(ctx, api.Thread{ID: render.Shorten(a.Thread, api.MaxLabel)}, SummaryArgs{})
 		result.Note = "this thread has no messages"
 		return result, nil
 	}
 	if err != nil {
 		return Summarized{}, err
 	}
-	return d.SummaryOf(ctx, thread, a), nil
+	return c.SummaryOf(ctx, thread, a), nil
 }
 
-func (d Client) thread(ctx context.Context, in In, name string, limit int) (api.Thread, error) {
-	s, err := d.asNobody(ctx, in)
+func (c Client) thread(ctx context.Context, in In, name string, limit int) (api.Thread, error) {
+	s, err := c.asNobody(ctx, in)
 	if err != nil && in.Project != "" {
 		return api.Thread{}, err
 	}
@@ -74,13 +74,13 @@ func (d Client) thread(ctx context.Context, in In, name string, limit int) (api.
 }
 
 // SummaryOf summarizes a thread that has been read already.
-func (d Client) SummaryOf(ctx context.Context, thread api.Thread, a SummaryArgs) Summarized {
+func (c Client) SummaryOf(ctx context.Context, thread api.Thread, a SummaryArgs) Summarized {
 	result := Summarized{
 		Untrusted: Untrusted, Thread: thread.ID, Method: "extraction",
 		Summary: Summary{render.Each(thread.Participants, compact), extract(thread.Messages), len(thread.Messages)},
 	}
 	if a.LLM {
-		if points, err := askModel(ctx, d.Settings(), d.Secrets(), thread.Messages); err != nil {
+		if points, err := askModel(ctx, c.Settings(), c.Secrets(), thread.Messages); err != nil {
 			result.Note = "no model was used: " + err.Error()
 		} else {
 			result.Method, result.Summary.Points = "llm", points

@@ -39,8 +39,8 @@ type Commit struct {
 }
 
 // Whois is whois.
-func (d Client) Whois(ctx context.Context, a WhoisArgs) (Whois, error) {
-	s, err := d.asNobody(ctx, a.In)
+func (c Client) Whois(ctx context.Context, a WhoisArgs) (Whois, error) {
+	s, err := c.asNobody(ctx, a.In)
 	if err != nil && a.Project != "" {
 		return Whois{}, err
 	}
@@ -54,7 +54,7 @@ func (d Client) Whois(ctx context.Context, a WhoisArgs) (Whois, error) {
 	}
 	site := s.site
 	if site.Place.Project != who.Project {
-		site, _ = d.Site(ctx, who.Project) // the person has none, and so no commits
+		site, _ = c.Site(ctx, who.Project) // the person has none, and so no commits
 	}
 	if site.Opaque || who.Project == "" {
 		who.Note = string(api.LocalOnly) + ": the project's files are not on the server's machine, so no commits were read"

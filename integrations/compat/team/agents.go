@@ -74,17 +74,17 @@ type RegisterArgs struct {
 }
 
 // Register is registerAgent.
-func (d Client) Register(ctx context.Context, a RegisterArgs) (Agent, error) {
+func (c Client) Register(ctx context.Context, a RegisterArgs) (Agent, error) {
 	preferences, errPolicy := a.Agent.Policy.preferences()
-	site, errSite := d.Site(ctx, a.Project)
+	site, errSite := c.Site(ctx, a.Project)
 	if err := cmp.Or(errPolicy, errSite); err != nil {
 		return Agent{}, err
 	}
-	d.Caller.Place = site.Place
+	c.Caller.Place = site.Place
 	if site.Place.Project == "" {
 		return Agent{}, api.Errorf(api.InvalidArgument, "over HTTP the project is unknown; give project, or add &project=PATH to the server's URL")
 	}
-	agent, err := ask(ctx, d, api.Register, api.RegisterRequest{
+	agent, err := ask(ctx, c, api.Register, api.RegisterRequest{
 		Project: site.Ref(), Name: a.Agent.ID, Nickname: a.Agent.Name, Role: a.Agent.Role, Capabilities: a.Agent.Capabilities,
 		Status: a.Agent.Status, Preferences: preferences,
 	})
@@ -104,8 +104,8 @@ type ListArgs struct {
 }
 
 // GetAgent is getAgent.
-func (d Client) GetAgent(ctx context.Context, a AgentArgs) (Agent, error) {
-	list, err := ask(ctx, d, api.ListAgents, api.ListAgentsRequest{Name: a.ID})
+func (c Client) GetAgent(ctx context.Context, a AgentArgs) (Agent, error) {
+	list, err := ask(ctx, c, api.ListAgents, api.ListAgentsRequest{Name: a.ID})
 	if err != nil {
 		return Agent{}, err
 	}
@@ -118,11 +118,11 @@ type Agents struct {
 }
 
 // ListAgents is listAgents.
-func (d Client) ListAgents(ctx context.Context, a ListArgs) (Agents, error) {
+func (c Client) ListAgents(ctx context.Context, a ListArgs) (Agents, error) {
 	filter := api.AgentFilter{Role: a.Role, Status: a.Status}
 	if a.Capability != "" {
 		filter.Capabilities = []string{a.Capability}
 	}
-	list, err := ask(ctx, d, api.ListAgents, api.ListAgentsRequest{AgentFilter: filter})
+	list, err := ask(ctx, c, api.ListAgents, api.ListAgentsRequest{AgentFilter: filter})
 	return Agents{render.Each(list.Agents, agentOf)}, err
 }

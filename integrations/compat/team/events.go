@@ -34,8 +34,8 @@ type Emitted struct {
 }
 
 // Emit is emitEvent.
-func (d Client) Emit(ctx context.Context, a EventArgs) (Emitted, error) {
-	emitted, err := ask(ctx, d.as(a.From), api.Emit, api.EmitRequest{Product: a.Product, Event: a.Event, Payload: a.Payload, Importance: a.Priority})
+func (c Client) Emit(ctx context.Context, a EventArgs) (Emitted, error) {
+	emitted, err := ask(ctx, c.as(a.From), api.Emit, api.EmitRequest{Product: a.Product, Event: a.Event, Payload: a.Payload, Importance: a.Priority})
 	sent := sentOf(*cmp.Or(emitted.Sent, &api.Sent{}))
 	return Emitted{emitted.Product, emitted.Event, sent.ID, sent.Deliveries}, err
 }
@@ -48,16 +48,16 @@ type Subscription struct {
 }
 
 // Subscribe is subscribeToEvents.
-func (d Client) Subscribe(ctx context.Context, a SubscribeArgs) (Subscription, error) {
-	return d.subscribe(ctx, a, false)
+func (c Client) Subscribe(ctx context.Context, a SubscribeArgs) (Subscription, error) {
+	return c.subscribe(ctx, a, false)
 }
 
 // Unsubscribe is unsubscribeFromEvents.
-func (d Client) Unsubscribe(ctx context.Context, a SubscribeArgs) (Subscription, error) {
-	return d.subscribe(ctx, a, true)
+func (c Client) Unsubscribe(ctx context.Context, a SubscribeArgs) (Subscription, error) {
+	return c.subscribe(ctx, a, true)
 }
 
-func (d Client) subscribe(ctx context.Context, a SubscribeArgs, cancel bool) (Subscription, error) {
-	s, err := ask(ctx, d.as(a.Agent), api.Subscribe, api.SubscribeRequest{Product: a.Product, Events: a.Events, Cancel: cancel})
+func (c Client) subscribe(ctx context.Context, a SubscribeArgs, cancel bool) (Subscription, error) {
+	s, err := ask(ctx, c.as(a.Agent), api.Subscribe, api.SubscribeRequest{Product: a.Product, Events: a.Events, Cancel: cancel})
 	return Subscription{s.Product, s.Agent.Name, s.Events}, err
 }

@@ -89,28 +89,28 @@ func sentOf(sent api.Sent) Sent {
 }
 
 // send completes a request that says where the mail goes.
-func (d Client) send(ctx context.Context, req api.SendRequest, a Content) (Sent, error) {
+func (c Client) send(ctx context.Context, req api.SendRequest, a Content) (Sent, error) {
 	req.Body, req.Importance, req.Type, req.AckRequired = a.Body.markdown(), a.Priority, a.Type, a.AckRequired
-	sent, err := ask(ctx, d, api.Send, req)
+	sent, err := ask(ctx, c, api.Send, req)
 	return sentOf(sent), err
 }
 
 // Send is sendMessage.
-func (d Client) Send(ctx context.Context, a SendArgs) (Sent, error) {
+func (c Client) Send(ctx context.Context, a SendArgs) (Sent, error) {
 	if len(a.To) == 0 {
 		return Sent{}, mailbox.ErrNoRecipient
 	}
-	return d.as(a.From).send(ctx, api.SendRequest{To: a.To, Subject: a.Subject, Thread: a.Thread}, a.Content)
+	return c.as(a.From).send(ctx, api.SendRequest{To: a.To, Subject: a.Subject, Thread: a.Thread}, a.Content)
 }
 
 // Reply is replyToMessage.
-func (d Client) Reply(ctx context.Context, a ReplyArgs) (Sent, error) {
-	parent, err := ask(ctx, d.as(a.From), api.Peek, api.InboxRequest{ID: a.Parent, Budget: 1})
+func (c Client) Reply(ctx context.Context, a ReplyArgs) (Sent, error) {
+	parent, err := ask(ctx, c.as(a.From), api.Peek, api.InboxRequest{ID: a.Parent, Budget: 1})
 	if err != nil {
 		return Sent{}, err
 	}
-	d = d.asOneOf(ctx, a.From, slices.Concat(parent.Messages[0].To, parent.Messages[0].CC))
-	return d.send(ctx, api.SendRequest{ReplyTo: a.Parent}, a.Content)
+	c = c.asOneOf(ctx, a.From, slices.Concat(parent.Messages[0].To, parent.Messages[0].CC))
+	return c.send(ctx, api.SendRequest{ReplyTo: a.Parent}, a.Content)
 }
 
 // A Thread is a conversation.
@@ -123,9 +123,9 @@ type Thread struct {
 }
 
 // CreateThread is createThread. A thread begins with its first message, which tells the participants of it.
-func (d Client) CreateThread(ctx context.Context, a OpenArgs) (Thread, error) {
-	d = d.as(a.From)
-	me, err := ask(ctx, d, api.WhoAmI, api.None{})
+func (c Client) CreateThread(ctx context.Context, a OpenArgs) (Thread, error) {
+	c = c.as(a.From)
+	me, err := ask(ctx, c, api.WhoAmI, api.None{})
 	if err != nil {
 		return Thread{}, err
 	}
@@ -133,23 +133,23 @@ func (d Client) CreateThread(ctx context.Context, a OpenArgs) (Thread, error) {
 	if len(others) == 0 {
 		return Thread{}, api.Errorf(api.InvalidArgument, "a thread needs someone besides you; name its participants")
 	}
-	sent, err := d.send(ctx, api.SendRequest{To: others, Subject: a.Subject}, a.Content)
+	sent, err := c.send(ctx, api.SendRequest{To: others, Subject: a.Subject}, a.Content)
 	participants := append([]string{me.Name}, render.Each(sent.Deliveries, func(d mailbox.Delivery) string { return d.Agent })...)
 	return Thread{sent.Thread, a.Subject, "active", participants, sent.Deliveries}, err
 }
 
 // ReplyToThread is replyToThread.
-func (d Client) ReplyToThread(ctx context.Context, a ThreadReplyArgs) (Sent, error) {
-	thread, err := ask(ctx, d.as(a.From), api.GetThread, api.ThreadRequest{Thread: a.Thread, Limit: 1, Budget: 1})
+func (c Client) ReplyToThread(ctx context.Context, a ThreadReplyArgs) (Sent, error) {
+	thread, err := ask(ctx, c.as(a.From), api.GetThread, api.ThreadRequest{Thread: a.Thread, Limit: 1, Budget: 1})
 	if err != nil {
 		return Sent{}, err
 	}
-	return d.asOneOf(ctx, a.From, thread.Participants).send(ctx, api.SendRequest{Thread: a.Thread, ToThread: true}, a.Content)
+	return c.asOneOf(ctx, a.From, thread.Participants).send(ctx, api.SendRequest{Thread: a.Thread, ToThread: true}, a.Content)
 }
 
 // ResolveThread is resolveThread.
-func (d Client) ResolveThread(ctx context.Context, a ThreadArgs) (Thread, error) {
-	t, err := ask(ctx, d, api.ResolveThread, api.ThreadRequest{Thread: a.Thread, Limit: 1, Budget: 1})
+func (c Client) ResolveThread(ctx context.Context, a ThreadArgs) (Thread, error) {
+	t, err := ask(ctx, c, api.ResolveThread, api.ThreadRequest{Thread: a.Thread, Limit: 1, Budget: 1})
 	return Thread{ID: t.ID, Subject: t.Subject, Status: t.Status, Participants: t.Participants}, err
 }
 
@@ -188,8 +188,8 @@ type Inbox struct {
 }
 
 // Inbox is getInbox.
-func (d Client) Inbox(ctx context.Context, a InboxArgs) (Inbox, error) {
-	inbox, err := ask(ctx, d.as(a.Agent), api.Fetch, api.InboxRequest{
+func (c Client) Inbox(ctx context.Context, a InboxArgs) (Inbox, error) {
+	inbox, err := ask(ctx, c.as(a.Agent), api.Fetch, api.InboxRequest{
 		Unread: true, MarkRead: true, Limit: *cmp.Or(a.Limit, new(tool.DefaultLimit)), ID: a.ID, Offset: a.Offset, Budget: mailbox.PageBudget,
 	})
 	return Inbox{mailbox.Untrusted, render.Each(inbox.Messages, func(m api.Message) Message {

@@ -74,14 +74,14 @@ type AuditArgs struct {
 }
 
 // place finds the project that the caller works in, and a path from its root.
-func (d Client) place(ctx context.Context, path string) (api.Acting, []api.Path, error) {
-	me, err := ask(ctx, d, api.WhoAmI, api.None{})
+func (c Client) place(ctx context.Context, path string) (api.Acting, []api.Path, error) {
+	me, err := ask(ctx, c, api.WhoAmI, api.None{})
 	if err != nil {
 		return api.Acting{}, nil, err
 	}
-	site, err := d.Site(ctx, me.Project.Key)
-	if me.Project.Key == d.Here.Place.Project {
-		site, err = d.Here, nil // the caller's own worktree
+	site, err := c.Site(ctx, me.Project.Key)
+	if me.Project.Key == c.Here.Place.Project {
+		site, err = c.Here, nil // the caller's own worktree
 	}
 	if err != nil || path == "" {
 		return api.Acting{Project: site.Ref()}, nil, err
@@ -101,18 +101,18 @@ func IsShared(mode string) (bool, error) {
 }
 
 // Reserve is reserveFile.
-func (d Client) Reserve(ctx context.Context, a ReserveArgs) (Reservation, error) {
-	d = d.as(a.Agent)
+func (c Client) Reserve(ctx context.Context, a ReserveArgs) (Reservation, error) {
+	c = c.as(a.Agent)
 	shared, err := IsShared(a.Mode)
 	if err != nil {
 		return Reservation{}, err
 	}
-	acting, paths, err := d.place(ctx, a.Path)
+	acting, paths, err := c.place(ctx, a.Path)
 	if err != nil {
 		return Reservation{}, err
 	}
 	reason := strings.Trim(mailbox.OneLine(a.Purpose+": "+a.Metadata.Notes), ": ")
-	got, err := ask(ctx, d, api.Acquire, api.AcquireRequest{
+	got, err := ask(ctx, c, api.Acquire, api.AcquireRequest{
 		Acting: acting, Kind: api.PathClaim, Paths: paths, Shared: shared, Reason: reason, TTL: cmp.Or(a.TTL, mailbox.UsualTTL),
 	})
 	if err != nil {
@@ -121,6 +121,9 @@ func (d Client) Reserve(ctx context.Context, a ReserveArgs) (Reservation, error)
 	if !got.Ready() {
 		return Reservation{}, api.Errorf(api.ClaimConflict,
 			"%s. Nothing was reserved; you will be told when the holder lets go.", render.Conflict(got.Conflicts[0], got.Now))
+	}
+	if a.Agent != "" {
+		c.reservedAs.Store(c.made(got.Claim.ID), got.Claim.Owner.UID)
 	}
 	return reservationOf(*got.Claim), nil
 }
@@ -133,12 +136,12 @@ type Checked struct {
 }
 
 // Check is checkReservation. It reports the caller's own too, since a session may hold several names.
-func (d Client) Check(ctx context.Context, a PathArgs) (Checked, error) {
-	acting, paths, err := d.place(ctx, a.Path)
+func (client Client) Check(ctx context.Context, a PathArgs) (Checked, error) {
+	acting, paths, err := client.place(ctx, a.Path)
 	if err != nil {
 		return Checked{}, err
 	}
-	checked, err := api.CheckPaths.Call(ctx, d.Service, api.Caller{}, api.CheckRequest{Acting: acting, Paths: paths})
+	checked, err := api.CheckPaths.Call(ctx, client.Service, api.Caller{}, api.CheckRequest{Acting: acting, Paths: paths})
 	if len(checked.Conflicts) == 0 {
 		return Checked{Status: "none"}, err
 	}
@@ -153,61 +156,53 @@ type Released struct {
 	Reservations []Reservation `json:"reservations"`
 }
 
-func (d Client) release(ctx context.Context, selected api.Selection) (Released, error) {
-	list, err := ask(ctx, d, api.Release, api.ReleaseRequest{Selection: selected})
+func (c Client) release(ctx context.Context, selected api.Selection) (Released, error) {
+	list, err := ask(ctx, c, api.Release, api.ReleaseRequest{Selection: selected})
 	return Released{len(list.Claims), render.Each(list.Claims, reservationOf)}, err
 }
 
-// Release is releaseReservation.
-func (d Client) Release(ctx context.Context, a ReleaseArgs) (Released, error) {
-	selected := api.Selection{IDs: []int64{a.ID}}
-	released, err := d.as(a.Agent).release(ctx, selected)
-	if a.Agent != "" || !api.Is(err, api.Forbidden) {
-		return released, err
+// Release is releaseReservation. The id is enough for a reservation that this connection made under any name.
+func (c Client) Release(ctx context.Context, a ReleaseArgs) (Released, error) {
+	if agent, made := c.reservedAs.LoadAndDelete(c.made(a.ID)); made && a.Agent == "" {
+		a.Agent = agent.(string)
 	}
-	// The caller may have reserved it under a name that is not its own. Another session's is left alone.
-	found, _ := ask(ctx, d, api.ListClaims, api.ListClaimsRequest{ID: a.ID, Kinds: []api.ClaimKind{api.PathClaim}})
-	if len(found.Claims) == 0 {
-		return released, err
+	released, err := c.as(a.Agent).release(ctx, api.Selection{IDs: []int64{a.ID}})
+	if api.Is(err, api.Forbidden) && a.Agent == "" {
+		err = api.Errorf(api.Forbidden, "%v; if you made it under that name, give the name as agentId", err)
 	}
-	owner := found.Claims[0].Owner
-	if owner.Status != api.OwnerOffline && (owner.Session != "" || owner.PID != 0) {
-		return released, api.Errorf(api.Forbidden,
-			"reservation %d is held by %q, in another session; ask it to release, or give agentId if that is you", a.ID, owner.Name)
-	}
-	return d.as(owner.UID).release(ctx, selected)
+	return released, err
 }
 
 // ReleaseAll is releaseAllReservations.
-func (d Client) ReleaseAll(ctx context.Context, a By) (Released, error) {
-	d = d.as(a.Agent)
-	acting, _, err := d.place(ctx, "")
+func (c Client) ReleaseAll(ctx context.Context, a By) (Released, error) {
+	c = c.as(a.Agent)
+	acting, _, err := c.place(ctx, "")
 	if err != nil {
 		return Released{}, err
 	}
-	return d.release(ctx, api.Selection{Acting: acting, All: true, Kind: api.PathClaim})
+	return c.release(ctx, api.Selection{Acting: acting, All: true, Kind: api.PathClaim})
 }
 
 // Audit is auditReservations.
-func (d Client) Audit(ctx context.Context, a AuditArgs) (Released, error) {
-	return d.AuditIn(ctx, api.ProjectRef{}, a.Status)
+func (c Client) Audit(ctx context.Context, a AuditArgs) (Released, error) {
+	return c.AuditIn(ctx, api.ProjectRef{}, a.Status)
 }
 
 // AuditIn audits a project. A silent owner may still be at work, so only a dead one's are cleared.
-func (d Client) AuditIn(ctx context.Context, project api.ProjectRef, status string) (Released, error) {
+func (c Client) AuditIn(ctx context.Context, project api.ProjectRef, status string) (Released, error) {
 	audit := Released{Reservations: []Reservation{}}
 	status = strings.ToLower(cmp.Or(status, "all"))
 	if !slices.Contains([]string{"stale", "active", "all"}, status) {
 		return audit, api.Errorf(api.InvalidArgument, "%.40q is not a status; use stale, active or all", status)
 	}
-	list, err := ask(ctx, d, api.ListClaims, api.ListClaimsRequest{Project: project, Kinds: []api.ClaimKind{api.PathClaim}})
+	list, err := ask(ctx, c, api.ListClaims, api.ListClaimsRequest{Project: project, Kinds: []api.ClaimKind{api.PathClaim}})
 	for _, k := range list.Claims {
 		if status != "all" && isStale(k) != (status == "stale") {
 			continue
 		}
 		if status == "stale" && k.Owner.Status == api.OwnerOffline {
 			// If the owner has come back meanwhile, it is only listed.
-			if ended, err := ask(ctx, d, api.Release, api.ReleaseRequest{Selection: api.Selection{IDs: []int64{k.ID}}, Recover: true}); err == nil {
+			if ended, err := ask(ctx, c, api.Release, api.ReleaseRequest{Selection: api.Selection{IDs: []int64{k.ID}}, Recover: true}); err == nil {
 				k = ended.Claims[0]
 				audit.Count++
 			}

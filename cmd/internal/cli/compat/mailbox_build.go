@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -37,7 +38,7 @@ func buildVariables(ctx context.Context, env *cmdutil.Env, client mailbox.Client
 		return nil, err
 	}
 	project, err := client.EnsureProject(ctx, mailbox.ProjectArgs{HumanKey: env.Project})
-	agent := env.As
+	agent := cmp.Or(env.As, rememberedName(ctx, client, byFlags(env).In))
 	if agent == "" && me.Agent != nil {
 		agent = mailbox.AgentOf(*me.Agent).Name
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentmail/cmd/internal/cli/cmdutil"
+	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/integrations/compat/mailbox"
 )
@@ -152,7 +153,16 @@ func selectingCommand(env *cmdutil.Env, name, short string, args *mailbox.WhichA
 		Example: cmdutil.Example("file_reservations " + name + " ~/code/app GreenCastle"),
 	}
 	takesPaths(env, cmd, &args.Paths)
-	cmd.Flags().Int64SliceVar(&args.IDs, "id", nil, "reservations' ids; repeat the flag or separate with commas")
+	cmd.Flags().Func("id", "reservations' `ids`; repeat the flag or separate with commas", func(list string) error {
+		for text := range strings.SplitSeq(list, ",") {
+			id, err := api.OfClaim.ID(context.Background(), env, text)
+			if err != nil {
+				return err
+			}
+			args.IDs = append(args.IDs, id)
+		}
+		return nil
+	})
 	return cmd
 }
 

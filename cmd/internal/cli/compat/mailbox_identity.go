@@ -2,29 +2,46 @@ package compat
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"agentmail/daemon/api"
+	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/daemon/local"
 	"agentmail/integrations/compat/mailbox"
 	"agentmail/integrations/harness"
 )
 
-// A plain shell has no session to tell its agent by. So the name that a macro
-// takes there is remembered for that terminal and project.
+// A plain shell has no session to tell its agent by. So the name that a macro takes
+// there is remembered for that terminal and project, in a file on the terminal's machine.
 
-func terminalNote(project string) string {
+func nameFile(project string) string {
+	paths, err := cmdutil.Locate()
+	if err != nil {
+		return ""
+	}
 	leader, _ := unix.Getsid(0)
 	process, _ := local.Find(leader)
-	return "mailbox.terminal " + harness.JSON(process) + " " + project
+	return filepath.Join(paths.State, "terminals", fmt.Sprintf("%.12x", sha256.Sum256([]byte(harness.JSON(process)+project))))
 }
 
 // rememberName is done at best effort, since --agent always works.
-func rememberName(ctx context.Context, client mailbox.Client, joined mailbox.Joined) {
-	notes := map[string]string{terminalNote(joined.Project.HumanKey): joined.AgentName}
-	_, _ = api.PutNotes.Call(ctx, client.Service, api.Caller{}, api.PutNotesRequest{Notes: notes, TTL: 7 * 24 * time.Hour})
+func rememberName(joined mailbox.Joined) {
+	file := nameFile(joined.Project.HumanKey)
+	if file == "" || joined.AgentName == "" || os.MkdirAll(filepath.Dir(file), 0o700) != nil {
+		return
+	}
+	others, _ := os.ReadDir(filepath.Dir(file))
+	for _, other := range others {
+		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > 30*24*time.Hour {
+			_ = os.Remove(filepath.Join(filepath.Dir(file), other.Name()))
+		}
+	}
+	_ = os.WriteFile(file, []byte(joined.AgentName), 0o600)
 }
 
 // rememberedName is the name that this terminal last took in a project, unless the shell is in a session.
@@ -33,7 +50,6 @@ func rememberedName(ctx context.Context, client mailbox.Client, in mailbox.In) s
 	if err != nil || me.Agent != nil {
 		return ""
 	}
-	key := terminalNote(site.Place.Project)
-	notes, _ := api.GetNotes.Call(ctx, client.Service, api.Caller{}, api.GetNotesRequest{Keys: []string{key}})
-	return notes[key]
+	name, _ := os.ReadFile(nameFile(site.Place.Project))
+	return string(name)
 }

@@ -53,7 +53,7 @@ func startSessionCommand(env *cmdutil.Env) *cobra.Command {
 	return mailboxCommand(env, cmd, func(ctx context.Context, client mailbox.Client) (mailbox.Started, error) {
 		args.HumanKey, args.Agent = env.Project, env.As
 		started, err := client.StartSession(ctx, args)
-		rememberName(ctx, client, started.Joined)
+		rememberName(started.Joined)
 		return started, err
 	}, func(s mailbox.Started) string { return joinedText(s.Joined, reservedText(s.Reservations), s.Mail) })
 }
@@ -72,7 +72,7 @@ func prepareThreadCommand(env *cmdutil.Env) *cobra.Command {
 	return mailboxCommand(env, cmd, func(ctx context.Context, client mailbox.Client) (mailbox.Prepared, error) {
 		args.Project, args.Agent = env.Project, env.As
 		prepared, err := client.PrepareThread(ctx, args)
-		rememberName(ctx, client, prepared.Joined)
+		rememberName(prepared.Joined)
 		return prepared, err
 	}, func(p mailbox.Prepared) string { return joinedText(p.Joined, summaryText(p.Thread), p.Mail) })
 }

@@ -21,8 +21,8 @@ import (
 	"agentmail/integrations/harness"
 )
 
-// A statusReport is the state of the daemon, the store and the settings.
-type statusReport struct {
+// A StatusReport is the state of the daemon, the store and the settings.
+type StatusReport struct {
 	Running bool `json:"running"`
 	PID     int  `json:"pid,omitzero"`
 	// Daemon is absent if none answered.
@@ -82,7 +82,7 @@ func StatusCommand(env *cmdutil.Env) *cobra.Command {
 }
 
 // GatherStatus asks the daemon, or else looks at the store.
-func GatherStatus(ctx context.Context, env *cmdutil.Env) (statusReport, error) {
+func GatherStatus(ctx context.Context, env *cmdutil.Env) (StatusReport, error) {
 	if configs.IsRemote() {
 		return gatherRemoteStatus(ctx, env)
 	}
@@ -91,13 +91,13 @@ func GatherStatus(ctx context.Context, env *cmdutil.Env) (statusReport, error) {
 		err = env.Confinement(c.Paths)
 	}
 	if err != nil {
-		return statusReport{}, err
+		return StatusReport{}, err
 	}
 	store, err := env.Hurried(4 * time.Second)
 	if err != nil {
-		return statusReport{}, err
+		return StatusReport{}, err
 	}
-	r := statusReport{Version: env.Version, Service: c.Service.Installed(), Store: c.Paths.Database, Problems: []string{}}
+	r := StatusReport{Version: env.Version, Service: c.Service.Installed(), Store: c.Paths.Database, Problems: []string{}}
 	r.Agents = []api.Agent{}
 	problem := func(err error) {
 		if err != nil {
@@ -136,15 +136,15 @@ func GatherStatus(ctx context.Context, env *cmdutil.Env) (statusReport, error) {
 	return r, nil
 }
 
-func gatherRemoteStatus(ctx context.Context, env *cmdutil.Env) (statusReport, error) {
+func gatherRemoteStatus(ctx context.Context, env *cmdutil.Env) (StatusReport, error) {
 	store, err := env.Hurried(4 * time.Second)
 	if err == nil {
 		err = env.Confinement(env.Client.Paths)
 	}
 	if err != nil {
-		return statusReport{}, err
+		return StatusReport{}, err
 	}
-	r := statusReport{Version: env.Version, Store: env.Client.URL, Remote: true, Problems: []string{}}
+	r := StatusReport{Version: env.Version, Store: env.Client.URL, Remote: true, Problems: []string{}}
 	r.Agents = []api.Agent{}
 	status, err := api.DaemonStatus.Call(ctx, store, api.Caller{}, api.None{})
 	if err == nil {

@@ -9,7 +9,7 @@ import (
 	"agentmail/installer/service"
 )
 
-func (r statusReport) describeLocal(add func(format string, args ...any)) {
+func (r StatusReport) describeLocal(add func(format string, args ...any)) {
 	if r.Running {
 		add("daemon: running (pid %d)", r.PID)
 	} else {
@@ -40,7 +40,7 @@ func (r statusReport) describeLocal(add func(format string, args ...any)) {
 	add("store: %s", r.Store)
 }
 
-func (r statusReport) describeRemote(add func(format string, args ...any)) {
+func (r StatusReport) describeRemote(add func(format string, args ...any)) {
 	if r.Daemon == nil {
 		add("daemon: not reached at %s", r.Store)
 		return
@@ -52,7 +52,7 @@ func (r statusReport) describeRemote(add func(format string, args ...any)) {
 	add("slack echo: %s", r.SlackEcho)
 }
 
-func (r statusReport) text() string {
+func (r StatusReport) text() string {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, render.Line(fmt.Sprintf(format, args...))) }
 	if r.Remote {

@@ -60,7 +60,7 @@ func dashboard(ctx context.Context, env *cmdutil.Env, o dashboardOptions) error 
 	if err != nil {
 		return err
 	}
-	store.Warn = nil                                                                  // loadConfig has
+	store.Warn = nil                                                                  // LoadConfig has warned
 	status, _ := api.DaemonStatus.Call(ctx, store.Daemon(), api.Caller{}, api.None{}) // with no answer, we serve
 	if !o.open && !loaded.Settings.Dashboard && !status.HTTP.Dashboard {
 		return errors.New("the dashboard is off; add --open, or keep it on with 'agent-mail config set dashboard true'")
