@@ -101,3 +101,6 @@ func (p Paths) CheckSocketDir() error {
 	}
 	return nil
 }
+
+// Copies is the folder of copies of uncommitted work. It belongs to one store.
+func (p Paths) Copies() string { return p.Database + ".copies" }

@@ -22,6 +22,7 @@ type Settings struct {
 	WakeBudget      int
 	UnseenAfter     time.Duration
 	EditGuard       string
+	KeepChanges     bool
 	WeftBin         string
 	Retention       time.Duration
 	ArchivePath     string
@@ -174,8 +175,13 @@ func Keys() []Key {
 		},
 		{
 			Name: "edit_guard", InEngine: true, Default: "deny",
-			Help:  "What happens to an edit of a file that another agent has claimed: deny, warn or off.",
+			Help:  "What happens to an edit of a claimed file, or to a command that would take away another's work: deny, warn or off.",
 			parse: choice(func(s *Settings) *string { return &s.EditGuard }, "deny", "warn", "off"),
+		},
+		{
+			Name: "keep_changes", InEngine: true, Default: "true",
+			Help:  "Whether to record who changes which file, keep copies, and stop a command that would take away another's uncommitted work.",
+			parse: toggle(func(s *Settings) *bool { return &s.KeepChanges }),
 		},
 		{
 			Name: "retention", InEngine: true, Default: "0",

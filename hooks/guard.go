@@ -2,16 +2,18 @@ package hooks
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
+	"os"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/harness"
 	"agentmail/integrations/resolve"
+	"agentmail/integrations/shell"
 )
 
 // A ruling is what the guard has to say of a tool call, if anything.
@@ -22,200 +24,191 @@ type ruling struct {
 
 // A guard judges one tool call.
 type guard struct {
-	service api.Service
-	// harness is nil for one that we do not know.
-	harness  harness.Harness
-	caller   api.Caller
-	gitLimit func() time.Duration
-	// meanwhile takes what to print if the check gets no further.
-	meanwhile func(string)
+	Hook
+	// program is nil for a harness that we do not know.
+	program harness.Harness
+	caller  api.Caller
+	use     harness.ToolUse
 }
 
 // manyFiles is where an edit may take too long to check.
 const manyFiles = 100
 
-// newGuard reports false if the payload names no session.
-func (h Hook) newGuard(program harness.Harness) (guard, bool) {
-	g := guard{service: h.Service, harness: program, meanwhile: h.Meanwhile}
-	if program == nil {
+// newGuard reports false if the payload names no session, or is not that of a hook before a tool.
+func (h Hook) newGuard() (guard, bool) {
+	g := guard{Hook: h, program: h.harness()}
+	if g.program == nil {
+		anyTool := harness.Tool{File: "file_path", Patch: "patch", Command: "command"}
+		g.use = anyTool.Decode(h.Payload.Get("tool_input"), h.Payload.Get("cwd").Str)
 		g.caller = h.plainCaller()
 		return g, true
 	}
-	event := program.Decode(h.Payload)
-	session := harness.SessionIn(program, harness.HookHost(program), event.SessionID)
-	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session}
-	return g, event.SessionID != ""
+	event := g.program.Decode(h.Payload)
+	g.use = g.program.DecodeTool(h.Payload)
+	session := harness.SessionIn(g.program, harness.HookHost(g.program), event.SessionID)
+	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session, Subagent: event.Subagent}
+	return g, event.SessionID != "" && event.Moment == ""
 }
 
-// Guard returns what the hook should print before a tool runs, which is nothing
-// unless that would touch another agent's work. What it found before a fault is
-// returned with the error. GitLimit is asked only if git has to be run.
-func (h Hook) Guard(ctx context.Context, gitLimit func() time.Duration) (string, error) {
-	harness := h.harness()
-	use := h.toolUse(harness)
-	gitCommands := GitCommandsIn(use.Command, use.Dir)
-	if len(use.Files) == 0 && len(gitCommands) == 0 {
-		return "", nil
-	}
-	g, known := h.newGuard(harness)
+// Guard returns what the hook should print before a tool runs, which is nothing unless
+// that would touch another's work. What it found before a fault is returned with the error.
+func (h Hook) Guard(ctx context.Context) (string, error) {
+	g, known := h.newGuard()
 	if !known {
 		return "", nil
 	}
-	g.gitLimit = gitLimit
-
-	var r ruling
-	var err error
-	if len(use.Files) > 0 {
-		r, err = g.edit(ctx, use)
-	} else {
-		r, err = g.gitCommands(ctx, gitCommands)
+	effects := effectsOf(g.use)
+	var unnoted error
+	if g.caller.Subagent != "" && (g.use.MCP || effects.RunsUs) {
+		_, unnoted = api.NoteSubagentCall.Call(ctx, h.Service, g.caller, api.SubagentCall{ID: g.use.ID, Shell: !g.use.MCP})
+	}
+	if effects.ReadOnly {
+		return "", unnoted
+	}
+	r, err := g.byClaims(ctx, effects)
+	if !r.deny && h.Copies != "" {
+		var unseen error
+		r, unseen = g.byWork(ctx, effects, r)
+		err = errors.Join(err, unseen)
 	}
 	text := g.encode(r)
 	if text == "" && r.text != "" {
 		_, unkept := api.DeferWarning.Call(ctx, h.Service, g.caller, api.Warning{Text: r.text})
 		err = errors.Join(err, unkept)
 	}
-	return text, err
+	return text, errors.Join(unnoted, err)
 }
 
 // Brace is for a payload so large that the rest of it may not be read in time, or at all.
 func (h Hook) Brace(ctx context.Context) {
-	harness := h.harness()
-	use := h.toolUse(harness)
-	if g, known := h.newGuard(harness); known && use.Edits {
-		g.brace(ctx, use)
+	if g, known := h.newGuard(); known && g.use.Edits {
+		g.brace(ctx)
 	}
 }
 
 // encode returns "" for a warning that the harness cannot take before the tool runs.
 func (g guard) encode(r ruling) string {
-	warner, canWarn := g.harness.(harness.Warner)
+	warner, canWarn := g.program.(harness.Warner)
 	switch text := harness.Prefix + r.text; {
 	case r.text == "":
-	case g.harness == nil:
+	case g.program == nil:
 		return text
 	case r.deny:
-		return g.harness.EncodeDenial(text)
+		return g.program.EncodeDenial(text)
 	case canWarn:
 		return warner.EncodeWarning(text)
 	}
 	return ""
 }
 
-func (h Hook) toolUse(program harness.Harness) harness.ToolUse {
-	if program != nil {
-		return program.DecodeTool(h.Payload)
-	}
-	anyTool := harness.Tool{File: "file_path", Patch: "patch", Command: "command"}
-	return anyTool.Decode(h.Payload.Get("tool_input"), h.Payload.Get("cwd").Str)
-}
-
 // brace has a denial ready if an edit that is slow to check could touch a claimed file.
-func (g guard) brace(ctx context.Context, use harness.ToolUse) {
-	named := len(use.Files) > 0 && len(use.Files) < manyFiles
-	req := api.GuardRequest{Provisional: true, Targets: []api.Target{{Place: resolve.Here(use.Dir)}}}
+func (g guard) brace(ctx context.Context) {
+	named := len(g.use.Files) > 0 && len(g.use.Files) < manyFiles
+	req := api.GuardRequest{Provisional: true, Targets: []api.Target{{Place: resolve.Here(g.use.Dir)}}}
 	if named {
-		req.Targets, _ = harness.Targets(use.Files) // the full check reports any fault
+		req.Targets, _ = harness.Targets(g.use.Files) // the full check reports any fault
 	}
-	switch verdict, _ := api.GuardEdit.Call(ctx, g.service, g.caller, req); {
+	switch verdict, _ := api.GuardEdit.Call(ctx, g.Service, g.caller, req); {
 	case verdict.Deny && named:
-		g.meanwhile(g.encode(ruling{true, editText(verdict, nil)}))
+		g.Meanwhile(g.encode(ruling{true, claimText(verdict, g.use)}))
 	case verdict.Deny:
-		g.meanwhile(g.encode(ruling{true, uncheckedText(verdict)}))
+		g.Meanwhile(g.encode(ruling{true, uncheckedText(verdict)}))
 	}
 }
 
-func (g guard) edit(ctx context.Context, use harness.ToolUse) (ruling, error) {
-	if len(use.Files) >= manyFiles {
-		g.brace(ctx, use)
+// byClaims judges the files that an edit tool names, or that a command evidently writes.
+func (g guard) byClaims(ctx context.Context, effects shell.Effects) (ruling, error) {
+	if len(g.use.Files) >= manyFiles {
+		g.brace(ctx)
 	}
-	targets, unresolved := harness.Targets(use.Files)
-	verdict, err := api.GuardEdit.Call(ctx, g.service, g.caller, api.GuardRequest{Targets: targets})
+	targets, unresolved := harness.Targets(g.use.Files)
+	for _, w := range effects.Writes {
+		target, ok := targetOf(w)
+		switch info, err := os.Lstat(target.Path); {
+		case !ok:
+		case err != nil || !info.IsDir():
+			targets = append(targets, target)
+		case w.Tree:
+			for _, file := range worktree.FilesUnder(target.Path) {
+				target.Path = file
+				targets = append(targets, target)
+			}
+		}
+	}
+	if len(targets) == 0 {
+		return ruling{}, unresolved
+	}
+	verdict, err := api.GuardEdit.Call(ctx, g.Service, g.caller, api.GuardRequest{Targets: targets})
 	if err != nil {
 		return ruling{}, err
 	}
-	g.meanwhile(g.encode(ruling{verdict.Deny, editText(verdict, nil)}))
-	traces, sorted, err := g.askGit(ctx, verdict.Traces)
-	r := ruling{verdict.Deny, editText(verdict, traces)}
-	if len(traces)+len(sorted.Clean) > 0 {
-		g.meanwhile(g.encode(r))
-		_, err = api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
-	}
-	return r, errors.Join(unresolved, err)
+	r := ruling{verdict.Deny, claimText(verdict, g.use)}
+	g.Meanwhile(g.encode(r))
+	return r, unresolved
 }
 
-// gitCommands judges every gitCommand of a command line, so that one repeat gets past them all.
-func (g guard) gitCommands(ctx context.Context, gitCommands []GitCommand) (ruling, error) {
-	var risks []risk
+// byWork looks at the files as they are before the call, and judges it by the uncommitted work that it would reach.
+// Unless it is denied, the call is then on record, so that what changes next is its agent's.
+func (g guard) byWork(ctx context.Context, effects shell.Effects, r ruling) (ruling, error) {
+	visits, _ := visitsOf(g.caller.Place, g.use, effects) // byClaims reports the same fault
+	var views []*worktree.View
+	at, patience := stakes{subagent: g.caller.Subagent}, g.patience(aroundATool)
+	for _, visit := range visits {
+		job := visit.job(patience())
+		job.Cautions = len(visit.writes)+len(visit.git) > 0
+		v, err := g.recorder(g.caller).Look(ctx, job)
+		if err != nil || v.Off || v.Me == "" {
+			return r, err
+		}
+		views = append(views, v)
+		at.weigh(visit, v)
+	}
+	var told api.RecordRequest
+	worst, unrecorded := at.worst(), r
+	if worst != nil && views[0].Guard != "off" {
+		key := repeatKey(g.caller, g.use, worst)
+		repeated := slices.ContainsFunc(views, func(v *worktree.View) bool { return slices.Contains(v.Cautions, key) })
+		switch {
+		case repeated:
+			told.Spent = []string{key}
+		case worst.harm == edits || views[0].Guard == "warn":
+			r.text, told.Cautioned = strings.TrimSpace(r.text+" "+worst.warning()), at.warnings
+			unrecorded = r
+		default:
+			r, told.Cautioned = ruling{true, worst.denial(g.use, true)}, []string{key}
+			unrecorded = ruling{true, worst.denial(g.use, false)}
+		}
+	}
+	g.Meanwhile(g.encode(unrecorded))
 	var faults []error
-	for _, gitCommand := range gitCommands {
-		req := gitCommand.request()
-		verdict, err := api.GuardGit.Call(ctx, g.service, g.caller, req)
-		faults = append(faults, err)
-		if len(verdict.Traces) > 0 {
-			risks = append(risks, risk{verb: gitCommand.Verb, key: req.Key, deny: verdict.Deny, traces: verdict.Traces, unsure: true})
+	for i, v := range views {
+		// A harness that we do not know runs no hook afterwards, so only its edits can be followed.
+		if !r.deny && (g.program != nil || g.use.Edits) {
+			told.Calls = []api.ToolCall{opening(visits[i], v, g.use, effects)}
 		}
-	}
-	if len(risks) == 0 {
-		return ruling{}, errors.Join(faults...)
-	}
-	g.meanwhile(g.encode(gitRuling(risks, false)))
-
-	// Edits that git does not clear in time are taken to be uncommitted.
-	limited, cancel := context.WithTimeout(ctx, g.gitLimit())
-	defer cancel()
-	var confirmations []api.Confirmation
-	for i, r := range risks {
-		traces, sorted, err := g.askGit(limited, r.traces)
-		faults = append(faults, err)
-		if err == nil {
-			risks[i].traces, risks[i].unsure = traces, false
-		} else {
-			sorted.Uncommitted = []int64{r.traces[0].ID}
+		if err := g.record(ctx, v, told); err != nil {
+			faults = append(faults, err)
+			if v.Fault == nil && i == 0 {
+				r = unrecorded
+			}
 		}
-		sorted.Key = r.key
-		confirmations = append(confirmations, sorted)
+		told = api.RecordRequest{}
 	}
-	g.meanwhile(g.encode(gitRuling(risks, false)))
-
-	recorded := true
-	for _, sorted := range confirmations {
-		_, err := api.ConfirmTraces.Call(ctx, g.service, g.caller, sorted)
-		recorded, faults = recorded && err == nil, append(faults, err)
-	}
-	return gitRuling(risks, recorded), errors.Join(faults...)
+	return r, errors.Join(faults...)
 }
 
-func (s GitCommand) request() api.GitRequest {
-	site := resolve.Site{Place: resolve.Here(s.Dir), Dir: s.Dir}
-	scope, _ := site.Paths(s.Scope, false) // with an error it is the whole checkout
-	for i, p := range scope {
-		// To git, the star of *.go also stands for directories.
-		if folder, name := path.Split(p.Path); p.Kind == api.GlobPath && strings.HasPrefix(name, "*") {
-			scope[i].Path = folder + "**/" + name
+// opening is the record of a call that is about to run.
+func opening(at *visit, v *worktree.View, use harness.ToolUse, effects shell.Effects) api.ToolCall {
+	call := at.call(use)
+	call.Opened, call.Scanned, call.Recovers = api.At(time.Now()), v.Complete, effects.Recovers
+	if use.Command == "" {
+		return call
+	}
+	for _, work := range v.Work() {
+		own := slices.ContainsFunc(work.Shares, func(s api.Share) bool { return s.Owner.Meets(v.Me) })
+		if own && strings.Contains(use.Command, path.Base(string(work.Path))) {
+			call.Mentions = append(call.Mentions, work.Path)
 		}
 	}
-	key := sha256.Sum256([]byte(harness.JSON([]any{s.Verb, s.Discards, site.Place.Checkout, scope})))
-	return api.GitRequest{Checkout: site.Place.Checkout, Scope: scope, Key: fmt.Sprintf("%x", key[:16])}
-}
-
-// askGit returns the unheard traces whose files are uncommitted, and what to tell the engine.
-func (g guard) askGit(ctx context.Context, traces []api.Trace) (kept []api.Trace, sorted api.Confirmation, err error) {
-	if len(traces) == 0 {
-		return nil, sorted, nil
-	}
-	limited, cancel := context.WithTimeout(ctx, g.gitLimit())
-	defer cancel()
-	changed, err := uncommitted(limited, traces)
-	if err != nil {
-		return nil, sorted, err
-	}
-	for _, t := range traces {
-		if !changed[fileOf(t)] {
-			sorted.Clean = append(sorted.Clean, t.ID)
-		} else if !t.Heard {
-			kept, sorted.Uncommitted = append(kept, t), append(sorted.Uncommitted, t.ID)
-		}
-	}
-	return kept, sorted, nil
+	return call
 }

@@ -2,28 +2,35 @@ package hooks
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/worktree"
+	"agentmail/integrations/harness"
 )
 
 // mostListed keeps a text short, however many files or agents it concerns.
 const mostListed = 5
 
-// editText words a verdict with those of its traces that are uncommitted. A
-// warning is often read only after the edit, so it has to fit either time.
-func editText(v api.Verdict, traces []api.Trace) string {
+// denied starts a denial.
+func denied(use harness.ToolUse) string {
+	if use.Command != "" {
+		return "Command denied."
+	}
+	return "Edit denied."
+}
+
+// claimText words a verdict. A warning is often read only after the edit, so it has to fit either time.
+func claimText(v api.Verdict, use harness.ToolUse) string {
 	var facts, agents []string
 	for _, o := range v.Obstacles {
 		facts, agents = append(facts, ObstacleText(o, v.Now)), append(agents, o.Holder)
 	}
-	for _, t := range traces {
-		facts = append(facts, fmt.Sprintf("%s has uncommitted changes, and %q edited it %s ago.", quotePath(t.Written), t.Agent, render.Age(v.Now.Sub(t.Time))))
-		agents = append(agents, t.Agent)
-	}
+	facts = slices.Compact(facts) // the files of a folder all go by its name
 	if len(facts) == 0 {
 		return ""
 	}
@@ -31,9 +38,8 @@ func editText(v api.Verdict, traces []api.Trace) string {
 		facts = append(facts[:mostListed], fmt.Sprintf("And %d more like these.", more))
 	}
 	if v.Deny {
-		return fmt.Sprintf(
-			"Edit denied. %s Ask for it with send_mail (session %s), or do other work: you will be told when the holder lets go. Do not make the change another way.",
-			strings.Join(facts, " "), listOnce(agents))
+		return fmt.Sprintf("%s %s Ask for it with send_mail (session %s), or do other work: you will be told when the holder lets go. "+
+			"Do not make the change another way.", denied(use), strings.Join(facts, " "), listOnce(agents))
 	}
 	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (session %s).",
 		strings.Join(facts, " "), listOnce(agents))
@@ -49,42 +55,81 @@ func uncheckedText(v api.Verdict) string {
 		listOnce(holders))
 }
 
-// A risk is the others' edits that one gitCommand would reach.
-type risk struct {
-	verb, key string
-	deny      bool
-	traces    []api.Trace
-	// unsure is true unless git has said that they are uncommitted.
-	unsure bool
+// danger says whose work is at stake, and how much. It names only the paths that the model gave.
+func (s *stake) danger() string {
+	var parts []string
+	for _, owner := range slices.Sorted(maps.Keys(s.owners)) {
+		parts = append(parts, fmt.Sprintf("%s by %s", s.owners[owner], render.Who(owner, s.authors)))
+	}
+	if more := len(parts) - mostListed; more > 0 {
+		parts = append(parts[:mostListed], "work by "+render.Count(more, "more agent"))
+	}
+	if s.leftOut > 0 {
+		parts = append(parts, render.Count(s.leftOut, "untracked folder")+" too large for us to copy")
+	}
+	if s.unseen {
+		parts = append(parts, "any work that git was too slow to list")
+	}
+	work, verbs := strings.Join(parts, "; "), strings.Join(slices.Compact(slices.Sorted(slices.Values(s.verbs))), " and ")
+	switch s.harm {
+	case edits:
+		return fmt.Sprintf("There is other work in %s: %s.", listOnce(s.written), work)
+	case takes:
+		return fmt.Sprintf("%s would take work that is not yours: %s.", verbs, work)
+	case replaces:
+		return fmt.Sprintf("Replacing or deleting %s would drop work that is not yours: %s.", listOnce(s.written), work)
+	}
+	return fmt.Sprintf("%s would discard work that is not yours: %s.", verbs, work)
 }
 
-// gitRuling counts the files but names none, since another agent chose their
-// names. Only a denial that has been recorded lets a repeat through.
-func gitRuling(risks []risk, recorded bool) (r ruling) {
-	var verbs, agents []string
-	files, doubt := map[string]bool{}, ""
-	for _, risk := range risks {
-		for _, t := range risk.traces {
-			verbs, agents, files[fileOf(t)] = append(verbs, "git "+risk.verb), append(agents, t.Agent), true
-			r.deny = r.deny || risk.deny
-		}
-		if risk.unsure {
-			doubt = " Git did not say in time whether that work has been committed since."
-		}
+func (s *stake) warning() string {
+	if s.harm == edits {
+		return "Warning about your edit: " + s.danger() + " Leave those lines as they are, or agree on it with send_mail."
 	}
-	danger := fmt.Sprintf("%s can sweep up or discard uncommitted work in %s edited by %s.%s",
-		listOnce(verbs), render.Count(len(files), "file"), listOnce(agents), doubt)
-	const safely = " Name only your own files, or ask first with send_mail."
+	return "Warning: " + s.danger() + " Check what it did with 'agent-mail changes'."
+}
+
+// denial gives the safe way first. Only one that has been recorded lets a repeat through.
+func (s *stake) denial(use harness.ToolUse, recorded bool) string {
+	safely := "Name only your own files, which 'agent-mail changes --mine' lists, or ask first."
+	if s.harm == replaces {
+		safely = "Read it again and edit only the part that you mean to change, or ask first with send_mail."
+	}
+	noCopy := s.leftOut
+	for _, amount := range s.owners {
+		noCopy += amount.NoCopy
+	}
+	lastResort := "As a last resort, the same call will go through if you repeat it."
 	switch {
-	case len(files) == 0:
-	case !r.deny:
-		r.text = "Warning about your command: " + danger + " Check what it did, and say so with send_mail."
-	case recorded:
-		r.text = "Command denied: " + danger + safely + " If you do mean it, repeat the command and it will go through."
-	default:
-		r.text = "Command denied: " + danger + safely + " Our store could not record this, so a repeat may be denied too."
+	case s.harm == takes:
+	case noCopy > 0:
+		lastResort = "We could keep no copy of some of it (too large, or a full disk), so that could not be recovered. " + lastResort
+	case s.unseen:
+		lastResort = "Copies are still being made. " + lastResort
 	}
-	return r
+	if !recorded {
+		lastResort = "Our store could not record this, so nothing could be recovered, and a repeat may be denied too."
+	}
+	return strings.Join([]string{denied(use), s.danger(), safely, lastResort}, " ")
+}
+
+// unrecordedText tells an agent of a loss that it has caused, should the store be unable to.
+func unrecordedText(v *worktree.View) string {
+	var amount render.Amount
+	var owners []api.Author
+	for _, u := range v.Losing() {
+		for _, loss := range u.Change.Losses {
+			if u.Change.Owner.Meets(v.Me) {
+				amount.Add(u.Path, loss, false)
+				owners = append(owners, loss.Owner)
+			}
+		}
+	}
+	if len(owners) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("While your last call ran, something removed or rewrote %s, the work of %s. "+
+		"Our store could not record this, so nobody else has been told; tell the user.", amount, render.Who(api.AnyOf(owners...), v.Authors))
 }
 
 // listOnce quotes the first few different names.

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"fmt"
-	"strconv"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
@@ -18,14 +17,5 @@ func ObstacleText(o api.Obstacle, now api.Time) string {
 		held = "is under a shared claim"
 	}
 	return fmt.Sprintf("%s %s by %q (claim %d; %s; %s).",
-		quotePath(o.Written), held, o.Holder, o.Claim, render.Presence(o.Presence, now), render.TimeLeft(o.Expires, now))
-}
-
-// quotePath keeps the end of a long path, which is the part that tells it apart.
-func quotePath(path string) string {
-	const most = 200
-	if runes := []rune(path); len(runes) > most {
-		path = "…" + string(runes[len(runes)-most:])
-	}
-	return strconv.Quote(path)
+		render.QuotePath(o.Written), held, o.Holder, o.Claim, render.Presence(o.Presence, now), render.TimeLeft(o.Expires, now))
 }

@@ -1,5 +1,5 @@
 // Package hooks is what runs when a harness calls one of our hooks: the same
-// logic for every harness. It imports integrations and the leaves.
+// logic for every harness. It imports the contracts in integrations, daemon/worktree and the leaves.
 //
 // A hook speaks with the authority of the system or the user, so its text is
 // made only of our own words, counts, ids and registered names.
@@ -7,14 +7,17 @@ package hooks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/harness"
 	"agentmail/integrations/resolve"
 )
@@ -34,6 +37,14 @@ type Hook struct {
 	Remote bool
 	// Meanwhile takes what to print if the hook fails or runs out of time.
 	Meanwhile func(text string)
+	// Limit is the time that the hook has. It is asked only if the hook proves slow.
+	Limit func() time.Duration
+	// Copies is where uncommitted work is kept. If it is empty, none is.
+	Copies worktree.Copies
+	// Host names this machine, if Remote is set.
+	Host string
+	// FinishLater has a process that outlives the hook scan a checkout.
+	FinishLater func(checkout string)
 }
 
 // An Answer is what a hook prints, and the status that it exits with.
@@ -76,10 +87,22 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	if event.Unattended {
 		advice = "" // a wait in the background would keep a one-shot run going
 	}
-	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session}
+	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session, Subagent: event.Subagent}
+	// What a call or a turn did is recorded first, so that this hook can tell of it.
+	var unseen error
+	switch event.Moment {
+	case api.AfterTool:
+		unseen = h.afterTool(ctx, caller, program.DecodeTool(h.Payload), func(text string) {
+			if !event.Silent || event.Subagent != "" {
+				h.Meanwhile(program.Encode(event, harness.Reply{Context: harness.Prefix + text}))
+			}
+		})
+	case api.TurnEnd, api.SubagentEnd, api.Interrupt:
+		unseen = h.betweenCalls(ctx, caller, event.Moment)
+	}
 	notice, err := api.Attend.Call(ctx, h.Service, caller, event.AttendRequest)
 	if err != nil {
-		return Answer{}, err
+		return Answer{}, errors.Join(unseen, err)
 	}
 
 	reply := harness.Reply{Context: NoticeText(notice, advice), WakeAddress: session.WakeAddress, Wake: notice.Wake}
@@ -87,7 +110,12 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	if exiter, ok := program.(harness.Exiter); ok {
 		answer.Status = exiter.ExitStatus(reply)
 	}
-	return answer, nil
+	// A session that starts, or is prompted, has first to be told which agent it is.
+	if (event.Moment == api.SessionStart || event.Moment == api.Prompt) && event.Subagent == "" {
+		h.Meanwhile(answer.Text)
+		unseen = h.betweenCalls(ctx, caller, event.Moment)
+	}
+	return answer, unseen
 }
 
 // plainCaller describes the caller of a hook that no harness fits.

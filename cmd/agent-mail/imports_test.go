@@ -39,6 +39,8 @@ func mayImport(from, to string) bool {
 		return within(to, from) // only main knows a harness
 	case layerOf(from) == layerOf(to):
 		return true
+	case within(to, "daemon/worktree"):
+		return within(from, "hooks", "installer") // the daemon stays out of checkouts
 	case within(from, leaves...):
 		return false
 	case within(to, leaves...):

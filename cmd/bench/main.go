@@ -24,8 +24,10 @@ import (
 type bench struct {
 	ctx           context.Context
 	binary, empty string
-	rounds        int
-	idle          time.Duration
+	// earlier is the binary to compare the record of changes with, and bundles the folder of patches to replay.
+	earlier, bundles string
+	rounds           int
+	idle             time.Duration
 
 	// The worlds differ only in how much mail they hold.
 	small, medium, large, backlog *world
@@ -36,16 +38,19 @@ type bench struct {
 type part struct {
 	name string
 	run  func(*bench) error
+	// seeded is true if it needs the stores full of mail.
+	seeded bool
 }
 
 var parts = []part{
-	{"views", (*bench).views},
-	{"hooks", (*bench).hooks},
-	{"calls", (*bench).calls},
-	{"idle", (*bench).atRest},
-	{"machines", (*bench).machines},
-	{"load", (*bench).load},
-	{"alone", (*bench).hooksAlone},
+	{"changes", (*bench).changes, false},
+	{"views", (*bench).views, true},
+	{"hooks", (*bench).hooks, true},
+	{"calls", (*bench).calls, true},
+	{"idle", (*bench).atRest, true},
+	{"machines", (*bench).machines, true},
+	{"load", (*bench).load, true},
+	{"alone", (*bench).hooksAlone, true},
 }
 
 func main() {
@@ -58,7 +63,8 @@ func main() {
 	flag.DurationVar(&b.idle, "idle", 2*time.Minute, "how long to watch idle processes; less can miss their periodic work")
 	most := flag.Int("messages", 1_000_000, "how many messages the largest store holds")
 	seeds := flag.String("seeds", "", "a directory to keep the seeded stores in for the next run; empty it when the schema changes")
-	only := flag.String("only", "", "the parts to run, of views,hooks,calls,idle,machines,load,alone")
+	only := flag.String("only", "", "the parts to run, of changes,views,hooks,calls,idle,machines,load,alone")
+	flag.StringVar(&b.earlier, "earlier", "", "the full path of a release that keeps no record of changes (default: this binary with keep_changes off)")
 	flag.Parse()
 	if flag.NArg() != 2 || *most < 1000 || b.rounds < 1 {
 		fmt.Fprintln(os.Stderr, "usage: bench [FLAGS] AGENT-MAIL EMPTY-PROGRAM, with at least 1 round and 1000 messages")
@@ -103,6 +109,9 @@ func (b *bench) run(binary, empty string, most int, seeds, only string) (err err
 		{&b.large, size{most, fewUnread}},
 		{&b.backlog, size{most/100 + 100, most / 100}},
 	} {
+		if !slices.ContainsFunc(chosen, func(p part) bool { return p.seeded }) {
+			break
+		}
 		if *each.world, err = newWorld(b.ctx, b.binary, each.size, hosts, seeds); err != nil {
 			return err
 		}

@@ -58,6 +58,8 @@ type Agent struct {
 	Work []string `json:"work,omitzero"`
 	// You marks the caller.
 	You bool `json:"you,omitzero"`
+	// Subagents are the names of those that it is running.
+	Subagents []string `json:"subagents,omitzero"`
 }
 
 // Preferences say what mail an agent declines. The person's, our own notices and

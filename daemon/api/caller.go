@@ -16,6 +16,10 @@ type Caller struct {
 	Session *Session `json:"session,omitzero"`
 	// Shell is set by callers that may or may not run inside a harness.
 	Shell *Shell `json:"shell,omitzero"`
+	// Subagent is the harness's id for the subagent that is calling, if it says. Otherwise
+	// ToolCall, its id for this use of a tool, may be one that a hook has seen a subagent begin.
+	Subagent string `json:"subagent,omitzero"`
+	ToolCall string `json:"tool_call,omitzero"`
 	// Stranger is true for a caller who showed no token. All such callers share
 	// one rate limit, and their mail wakes nobody.
 	Stranger bool `json:"stranger,omitzero"`

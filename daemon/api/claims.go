@@ -195,6 +195,8 @@ type Acquired struct {
 	// Taken are the claims of dead owners that had to go.
 	Taken []Claim `json:"taken,omitzero"`
 	Now   Time    `json:"now"`
+	// Underway is the work that running agents have in the files of a new claim.
+	Underway []Underway `json:"underway,omitzero"`
 }
 
 // Ready reports whether the claim was granted.

@@ -34,6 +34,8 @@ const (
 	MessageExpired  EventKind = "message.expired"
 	DeliveryChanged EventKind = "delivery.changed"
 	ClaimChanged    EventKind = "claim.changed"
+	// LossChanged is for uncommitted work that is lost, or is no longer.
+	LossChanged EventKind = "loss.changed"
 	// ClaimRefused is for an agent that a claim has turned away.
 	ClaimRefused   EventKind = "claim.refused"
 	ContactChanged EventKind = "contact.changed"

@@ -26,6 +26,8 @@ const (
 	// Bell is the harness's asking whether a bell that rang is a wake.
 	Bell       Moment = "bell"
 	SessionEnd Moment = "end"
+	// SubagentEnd is the end of the calling subagent.
+	SubagentEnd Moment = "subagent-end"
 	// HostExit is an MCP server's word that its window has closed, for a daemon that cannot see it.
 	HostExit Moment = "exit"
 )
@@ -53,6 +55,8 @@ type AttendRequest struct {
 	Unattended bool `json:"unattended,omitzero"`
 	// Paused is true at an [Interrupt] after which no wake can start a turn until the next prompt.
 	Paused bool `json:"paused,omitzero"`
+	// Alone is true if the harness says that none of the session's subagents is running.
+	Alone bool `json:"alone,omitzero"`
 	// Adopt is the UID of an agent that the session has just registered, or
 	// reserved files as, over HTTP, where nothing said which session was calling.
 	Adopt string `json:"adopt,omitzero"`
@@ -65,7 +69,7 @@ type Notice struct {
 	Name  string   `json:"name,omitzero"`
 	Peers int      `json:"peers,omitzero"`
 	Mail  *Waiting `json:"mail,omitzero"`
-	// Warning is from the edit guard, which could not give it at the time.
+	// Warning is news of lost work, or what the guard could not say at the time.
 	Warning string `json:"warning,omitzero"`
 	// Wake answers a [Bell]: the session should start a turn.
 	Wake bool `json:"wake,omitzero"`

@@ -92,6 +92,8 @@ type NeedKind string
 const (
 	// NeedStopped is an agent that is no longer woken, because its budget is spent.
 	NeedStopped NeedKind = "stopped"
+	// NeedLost is uncommitted work of the person's, or of an agent that has ended, which a change has taken away.
+	NeedLost NeedKind = "lost"
 	// NeedAnswer is unread mail to the person.
 	NeedAnswer NeedKind = "overseer"
 	// NeedContact is a request for contact that has had no answer.
@@ -104,7 +106,7 @@ const (
 )
 
 // NeedKinds lists them, most pressing first.
-var NeedKinds = []NeedKind{NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedAck, NeedUnseen, NeedHeld}
+var NeedKinds = []NeedKind{NeedLost, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedAck, NeedUnseen, NeedHeld}
 
 // A Route counts the messages from one sender to one recipient. For a broadcast,
 // To is the project's label. Blind copies are left out.

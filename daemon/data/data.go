@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
 	"agentmail/daemon/internal/succession"
@@ -83,7 +84,7 @@ func (s *Store) staged(fn func(*store.Store) error) error {
 	return errors.Join(fn(staging), staging.Close(), os.RemoveAll(scratch))
 }
 
-func bequest(event string) store.Bequest {
+func bequest(event succession.Event) store.Bequest {
 	return func(old, successor *store.Tx) []string { return succession.Hand(old, successor, event) }
 }
 
@@ -97,22 +98,25 @@ func (s *Store) Restore(ctx context.Context, file string, proceed func(Backup) (
 		if agreed, err := proceed(b); err != nil || !agreed {
 			return err
 		}
-		kept, err = s.store.Replace(ctx, staging, "before restore", bequest("put back as a backup had it"))
+		kept, err = s.store.Replace(ctx, staging, "before restore", bequest(succession.Restore))
 		return err
 	})
 	return kept, err
 }
 
-// Reset empties the store, after a backup if asked.
+// Reset empties the store, after a backup if asked, and deletes the copies of uncommitted work.
 func (s *Store) Reset(ctx context.Context, backUp bool) (kept Kept, err error) {
 	label := ""
 	if backUp {
 		label = "before reset"
 	}
 	err = s.staged(func(empty *store.Store) (err error) {
-		kept, err = s.store.Replace(ctx, empty, label, bequest("reset"))
+		kept, err = s.store.Replace(ctx, empty, label, bequest(succession.Reset))
 		return err
 	})
+	if err == nil {
+		err = os.RemoveAll(configs.Paths{Database: s.path}.Copies())
+	}
 	return kept, err
 }
 

@@ -4,6 +4,7 @@
 package local
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -159,4 +160,28 @@ func linesWithin(path string, most int64) (all []string) {
 		}
 	}
 	return all
+}
+
+// GitDirs returns where a working tree keeps its own state, and where its repository
+// keeps what all of its trees share. Both are empty if dir is not the top of one.
+func GitDirs(dir string) (own, common string) {
+	own = filepath.Join(dir, ".git")
+	if named, ok := strings.CutPrefix(firstLine(own), "gitdir:"); ok {
+		own = against(dir, strings.TrimSpace(named))
+	}
+	if !exists(filepath.Join(own, "HEAD")) {
+		return "", ""
+	}
+	return own, against(own, firstLine(filepath.Join(own, "commondir")))
+}
+
+// HasBranch reports whether the repository that dir is in has a branch of that name.
+func HasBranch(dir, name string) bool {
+	place, _ := Locate(dir)
+	_, common := GitDirs(place.Checkout)
+	if common == "" {
+		return false
+	}
+	packed, _ := os.ReadFile(filepath.Join(common, "packed-refs")) // there may be none
+	return firstLine(filepath.Join(common, "refs/heads", name)) != "" || bytes.Contains(packed, []byte(" refs/heads/"+name+"\n"))
 }

@@ -7,9 +7,11 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/installer"
 	"agentmail/installer/service"
 	"agentmail/integrations/harness"
+	"agentmail/integrations/resolve"
 )
 
 const restart = "run 'agent-mail restart'"
@@ -32,6 +34,7 @@ func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]harness.
 	findings = append(findings, d.service())
 	findings = append(findings, d.daemon(daemon, silent)...)
 	findings = append(findings, d.link(ctx, loaded.Settings)...)
+	findings = append(findings, d.leftOut(ctx)...)
 	if d.CommitGuard == installer.Outdated {
 		findings = append(findings,
 			harness.Failed("commit guard", "run 'agent-mail hooks install --git'", "this repository's is turned off, or runs a binary elsewhere"))
@@ -146,4 +149,14 @@ func waking(settings configs.Settings, daemonAnswers bool, patients []Patient) h
 		return harness.Passed("waking", "on (%s); %s cannot be woken", settings.Wake, strings.Join(unwakeable, " and "))
 	}
 	return harness.Passed("waking", "on (%s)", settings.Wake)
+}
+
+// leftOut names this project's untracked folders that are too large to keep copies of.
+func (d Doctor) leftOut(ctx context.Context) (findings []harness.Finding) {
+	list, _ := api.ListChanges.Call(ctx, d.Store, api.Caller{Place: resolve.Here(".")}, api.ChangesRequest{Lost: true}) // the store has its own finding
+	for _, folder := range list.LeftOut {
+		problem, remedy := render.LeftOut(folder)
+		findings = append(findings, harness.Noted("changes", remedy, "%s", problem))
+	}
+	return findings
 }

@@ -24,9 +24,9 @@ type Harness interface {
 	Decode(payload gjson.Result) Event
 	// Encode returns what a hook must print for the reply to have its effect.
 	Encode(Event, Reply) string
-	// DecodeTool translates the payload of the hook that runs before a tool.
+	// DecodeTool translates the payload of a hook that runs before or after a tool.
 	DecodeTool(payload gjson.Result) ToolUse
-	// EncodeDenial returns what that hook must print to keep the tool from running.
+	// EncodeDenial returns what the hook before a tool must print to keep the tool from running.
 	EncodeDenial(reason string) string
 }
 
@@ -57,7 +57,9 @@ type Event struct {
 	// Name is the harness's own name for the event.
 	Name      string
 	SessionID string
-	Dir       string
+	// Subagent is the id of the one whose event it is, if the harness says.
+	Subagent string
+	Dir      string
 }
 
 // A Reply is a hook's output in common terms.
@@ -82,6 +84,12 @@ type Exiter interface {
 // A CallIdentifier is a harness whose MCP calls say which session they are from.
 type CallIdentifier interface {
 	SessionOfCall(meta, arguments gjson.Result) string
+}
+
+// A SubagentIdentifier is a harness whose MCP calls can be traced to a subagent:
+// by its id, or by that of the call, which a hook has seen.
+type SubagentIdentifier interface {
+	SubagentOfCall(meta, arguments gjson.Result) (subagent, call string)
 }
 
 // A Profiler is a harness that keeps a file about each running session.

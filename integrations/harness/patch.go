@@ -6,9 +6,9 @@ import (
 )
 
 // patchedFiles lists the files that the text of an apply_patch call adds,
-// changes, deletes or moves onto.
-func patchedFiles(patch string) (files []string) {
-	updating := false
+// changes, deletes or moves onto, and says of each whether all that it held goes.
+func patchedFiles(patch string) map[string]bool {
+	files, updating := map[string]bool{}, false
 	for line := range strings.Lines(patch) {
 		// A header may be indented, except where that would make it a line of context.
 		if !updating {
@@ -24,7 +24,7 @@ func patchedFiles(patch string) (files []string) {
 			// To Codex, any further space is the start of the name.
 			file = strings.TrimPrefix(strings.TrimRightFunc(file, unicode.IsSpace), " ")
 			if file != "" {
-				files = append(files, file)
+				files[file] = files[file] || action != "Update File"
 			}
 		}
 	}

@@ -65,7 +65,7 @@ func ReadPayload(stdin io.Reader, wait time.Duration, large func(head gjson.Resu
 // the event's name up in moments.
 func DecodeCommon(payload gjson.Result, moments map[string]api.Moment) Event {
 	e := Event{Name: payload.Get("hook_event_name").Str, SessionID: payload.Get("session_id").Str, Dir: payload.Get("cwd").Str}
-	e.Moment = moments[e.Name]
+	e.Moment, e.Subagent = moments[e.Name], payload.Get("agent_id").Str
 	switch e.Moment {
 	case api.Prompt:
 		// Our own wakes and extensions come back through this hook, unmarked.

@@ -108,6 +108,7 @@ func TestHooksAreRecognizedAndDecoded(t *testing.T) {
 			if found := table.Find(func(h harness.Harness) bool { return h.Recognizes(payload) }); found != h {
 				t.Errorf("%s was taken for %T's", file, found)
 			}
+			want.Alone = want.Moment == api.TurnEnd && payload.Get("background_tasks").Raw == "[]"
 			if e := h.Decode(payload); e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != payload.Get("session_id").Str {
 				t.Errorf("%s decodes as %+v, want %+v", file, e, want)
 			}

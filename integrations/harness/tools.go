@@ -1,6 +1,10 @@
 package harness
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,8 +14,12 @@ import (
 	"agentmail/daemon/local"
 )
 
-// A ToolUse is what a tool is about to do. It is empty for a tool that we do not guard.
+// A ToolUse is what a tool is about to do, or has just done. It is empty for a tool that we do not guard.
 type ToolUse struct {
+	// ID is the same in the hooks before and after it.
+	ID string
+	// MCP is true for a tool that may be one of ours, and Background for a command that goes on after its second hook.
+	MCP, Background bool
 	// Edits is true of an edit tool, even if its payload is cut short of naming its Files.
 	Edits bool
 	Files []EditedFile
@@ -27,6 +35,9 @@ type EditedFile struct {
 	Written string
 	// Path is what the harness will open. Its links have not been followed.
 	Path string
+	// Whole is true if the file is replaced or deleted. Content is what replaces it, if that is known.
+	Whole   bool
+	Content *string
 }
 
 // A Warner is a harness whose hook can speak before a tool runs, without stopping it.
@@ -40,11 +51,15 @@ type Tools struct {
 	// Event is the one that comes before a tool runs.
 	Event string
 	List  []Tool
+	// Ours is a regular expression for our own MCP tools, if only a hook can tell which subagent calls one.
+	Ours string
 }
 
 // A Tool is a tool's name with the names of its arguments, where it has them.
 type Tool struct {
-	Name, File, Patch, Command, Dir string
+	Name, File, Content, Patch, Command, Dir string
+	// Background is true if its command always runs there.
+	Background bool
 	// Opens is how the harness reads this tool's paths. The default is as a shell would.
 	Opens Opener
 }
@@ -78,17 +93,32 @@ func (t Tools) Matcher() string {
 	for _, tool := range t.List {
 		names = append(names, tool.Name)
 	}
+	if t.Ours != "" {
+		names = append(names, t.Ours)
+	}
 	return "^(" + strings.Join(names, "|") + ")$"
 }
 
-// Decode reads a hook payload.
-func (t Tools) Decode(payload gjson.Result) ToolUse {
-	name := payload.Get("tool_name").Str
+// Decode reads the payload of a hook before or after a tool.
+func (t Tools) Decode(payload gjson.Result) (use ToolUse) {
+	name, arguments := payload.Get("tool_name").Str, payload.Get("tool_input")
 	i := slices.IndexFunc(t.List, func(tool Tool) bool { return tool.Name == name })
-	if i < 0 || payload.Get("hook_event_name").Str != t.Event {
+	if i >= 0 {
+		use = t.List[i].Decode(arguments, payload.Get("cwd").Str)
+	} else {
+		use.MCP = t.Ours != "" && strings.HasPrefix(name, "mcp__")
+	}
+	if !use.MCP && !use.Edits && use.Command == "" {
 		return ToolUse{}
 	}
-	return t.List[i].Decode(payload.Get("tool_input"), payload.Get("cwd").Str)
+	use.ID = cmp.Or(payload.Get("tool_use_id").Str, payload.Get("tool_call_id").Str)
+	if use.ID == "" {
+		use.ID = fmt.Sprintf("%.8x", sha256.Sum256([]byte(fmt.Sprint(name, use.Command, arguments.Get("file_path").Str))))
+	}
+	// A command is sent to the background when it is asked for, or when it takes too long.
+	use.Background = use.Command != "" && (t.List[i].Background || arguments.Get("run_in_background").Bool() || arguments.Get("is_background").Bool() ||
+		payload.Get("tool_response.backgroundTaskId").Exists() || strings.Contains(payload.Get("tool_output").Str, "task_id"))
+	return use
 }
 
 // Decode reads the arguments of a call that was made in dir.
@@ -102,14 +132,18 @@ func (t Tool) Decode(arguments gjson.Result, dir string) ToolUse {
 	use := ToolUse{Edits: t.File != "" || t.Patch != "", Command: argument(t.Command), Dir: Tidy(dir, argument(t.Dir))}
 	files := patchedFiles(argument(t.Patch))
 	if file := argument(t.File); file != "" {
-		files = append(files, file)
+		files[file] = t.Content != ""
 	}
 	if t.Opens == nil {
 		t.Opens = opensAsShell
 	}
-	for _, written := range slices.Compact(slices.Sorted(slices.Values(files))) {
+	var content *string
+	if t.Content != "" {
+		content = new(argument(t.Content))
+	}
+	for _, written := range slices.Sorted(maps.Keys(files)) {
 		for _, path := range t.Opens(use.Dir, written, arguments) {
-			use.Files = append(use.Files, EditedFile{written, path})
+			use.Files = append(use.Files, EditedFile{written, path, files[written], content})
 		}
 	}
 	return use

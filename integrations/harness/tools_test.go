@@ -87,12 +87,20 @@ func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {
 				t.Errorf("%s was taken for %T's", file, found)
 			}
 			want.Edits = len(want.Files) > 0
-			if got := h.DecodeTool(payload); !reflect.DeepEqual(got, want) {
+			got := h.DecodeTool(payload)
+			want.ID, want.Background = got.ID, file == "monitor"
+			for i, f := range got.Files {
+				if file == "write" && (!f.Whole || *f.Content != payload.Get("tool_input.content").Str) || file == "edit" && f.Whole && name != "codex" {
+					t.Errorf("%s decodes a file as %+v", file, f)
+				}
+				got.Files[i] = harness.EditedFile{Written: f.Written, Path: f.Path}
+			}
+			if got.ID == "" || !reflect.DeepEqual(got, want) {
 				t.Errorf("%s decodes as %+v, want %+v", file, got, want)
 			}
 		}
 		for _, file := range []string{"other-tool", "prompt"} {
-			if got := h.DecodeTool(captured(t, name, file)); !reflect.DeepEqual(got, harness.ToolUse{}) {
+			if got := h.DecodeTool(captured(t, name, file)); got.Edits || got.Command != "" {
 				t.Errorf("%s decodes as %+v", file, got)
 			}
 		}

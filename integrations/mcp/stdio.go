@@ -148,7 +148,11 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 			session.Channel, session.NativePeer = state.Status, state.NativePeer
 		}
 	}
-	return api.Caller{Via: api.ViaMCP, Place: s.place, Session: session}
+	caller := api.Caller{Via: api.ViaMCP, Place: s.place, Session: session}
+	if identifier, ok := program.(harness.SubagentIdentifier); ok {
+		caller.Subagent, caller.ToolCall = identifier.SubagentOfCall(gjson.Parse(harness.JSON(meta)), gjson.ParseBytes(arguments))
+	}
+	return caller
 }
 
 // handshake adds the instructions to the answer to initialize.

@@ -1,5 +1,5 @@
 // Package shell reads and writes shell command lines, without running them.
-// It imports nothing of ours.
+// Of ours it imports only daemon/local.
 package shell
 
 import (

@@ -3,7 +3,6 @@ package e2e
 import (
 	"database/sql"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 )
@@ -35,7 +34,7 @@ func TestTheGuardsDenyWhileTheStoreIsLocked(t *testing.T) {
 			person.lockStore()
 			brief := person.with("AGENT_MAIL_HOOK_TIMEOUT=2s")
 			brief.guardOf("claude", "Edit", "file_path", "held").denied(`"alice"`)
-			brief.guardOf("claude", "Bash", "command", "git reset --hard").denied(ana.name, "a repeat may be denied too")
+			brief.guardOf("claude", "Bash", "command", "git clean -f").denied(ana.name, "a repeat may be denied too")
 			bob.wantCommitRefused(commitHeld)
 		})
 	}
@@ -80,15 +79,4 @@ func TestTheGuardDeniesAHugeEditOfAClaimedFile(t *testing.T) {
 	huge("Write", fmt.Sprintf(`{"file_path":"free","content":%q}`, pastTheLimit)).passed()
 	u.run("release", "--as", "alice", "--all")
 	huge("apply_patch", fmt.Sprintf(`{"command":%q}`, pastTheLimit+claimed)).passed()
-}
-
-func TestTheGuardDeniesOnceWhatASlowGitHasNotCleared(t *testing.T) {
-	t.Parallel()
-	u := guardRepository(t)
-	u.editor("ana").writes("x.go")
-	installWrite(u, installTree{"slow/git": "#!/bin/sh\nexec /bin/sleep 60"})
-	check(t, os.Chmod(u.Path("slow/git"), 0o700))
-	bob := u.with("PATH="+u.Path("slow"), "AGENT_MAIL_HOOK_TIMEOUT=4s").editor("bob")
-	bob.runs("git reset --hard").denied("Git did not say in time", "repeat the command")
-	bob.runs("git reset --hard").passed()
 }

@@ -65,8 +65,8 @@ func TestInstallWidensAnEarlierGuardsMatcher(t *testing.T) {
 	original := installSnapshot(u)
 	installRun(u)
 	current := installRead(u, settings)
-	wantIn(t, current, "|Bash|Monitor)")
-	installWrite(u, installTree{settings: strings.Replace(current, "|Monitor", "", 1)})
+	wantIn(t, current, "|Bash|Monitor|mcp__")
+	installWrite(u, installTree{settings: strings.Replace(current, "|Monitor|mcp__.*agent-mail__.*", "", 1)})
 
 	installRun(u)
 	wantSame(t, "the settings", installRead(u, settings), current)

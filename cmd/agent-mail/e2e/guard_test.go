@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -109,7 +107,7 @@ func TestGuardC5WarnsOnceOfUncommittedWork(t *testing.T) {
 		for _, file := range files {
 			ana.writes(file)
 			ana.edits(file).passed()
-			bob.edits(file).warned(strconv.Quote(file)+" has uncommitted changes", ana.name)
+			bob.edits(file).warned("other work in "+strconv.Quote(file), ana.name)
 			bob.edits(file).passed()
 		}
 	}
@@ -121,20 +119,16 @@ func TestGuardC5DeniesASweepOnce(t *testing.T) {
 	ana.writes("src/y.go")
 	ana.writes("src/PEER-FILE.go")
 	ana.runs("git add -A").passed()
-	for _, command := range []string{"git add x.go", "git add '*.md'", "git status"} {
+	for _, command := range []string{"git add x.go", "git add '*.md'", "git status", "git switch other", "git checkout -b new"} {
 		bob.runs(command).passed()
 	}
 	for command, files := range map[string]string{
-		"git add -A": "2 files", "git stash": "2 files", "git switch other": "2 files", "git reset --hard": "2 files",
+		"git add -A": "2 files", "git stash -u": "2 files", "git reset --hard": "1 file ", "git clean -f": "1 file ",
 		"git add '*.go'": "2 files", "cd src && git restore y.go": "1 file ", "git add src && git commit -am all": "2 files",
 	} {
-		bob.runs(command).denied(ana.name, files, "repeat the command")
+		bob.runs(command).denied(ana.name, files, "if you repeat it")
 		bob.runs(command).passed()
 	}
-	// The work of an agent that has gone is anyone's to clear up.
-	late := u.editor("late")
-	ana.close()
-	late.runs("git stash").passed()
 }
 
 func TestGuardIgnoresCommittedWork(t *testing.T) {
@@ -154,8 +148,7 @@ func TestGuardStartsAfreshAfterACommit(t *testing.T) {
 	ana, bob := u.editor("ana"), u.editor("bob")
 	for _, file := range []string{"x.go", "src/y.go"} {
 		ana.writes(file)
-		bob.edits(file).warned(ana.name)
-		check(t, os.WriteFile(u.cwd+"/"+file, []byte("by both"), 0o600))
+		wantIn(t, worker{editor: bob}.edit(file, "by ", "by both\nby ").told, ana.name)
 	}
 	guardGit(u, "commit", "-am", "second")
 
@@ -165,31 +158,9 @@ func TestGuardStartsAfreshAfterACommit(t *testing.T) {
 	bob.runs("git add src").passed()
 }
 
-func TestGuardRunsGitOnlyForARecord(t *testing.T) {
-	u := guardRepository(t)
-	git, err := exec.LookPath("git")
-	check(t, err)
-	installWrite(u, installTree{"spy/git": "#!/bin/sh\n: >~/ran\n[ -e ~/broken ] && exit 128\nexec " + git + ` "$@"`})
-	check(t, os.Chmod(u.Path("spy/git"), 0o700))
-	spied := u.with("PATH=" + u.Path("spy"))
-	ana, bob := spied.editor("ana"), spied.editor("bob")
-
-	bob.runs("git add -A").passed()
-	ana.writes("x.go")
-	ana.runs("git add -A").passed()
-	bob.edits("src/y.go").passed()
-	bob.runs("git add src").passed()
-	wantSame(t, "whether git ran", installExists(u, "ran"), false)
-
-	// A git that fails has cleared nothing.
-	installWrite(u, installTree{"broken": ""})
-	bob.runs("git add -A").denied(ana.name)
-	wantSame(t, "whether git ran", installExists(u, "ran"), true)
-}
-
 func TestGuardLeavesTheStoreAloneForOtherCommands(t *testing.T) {
 	u := newUser(t).with("AGENT_MAIL_HOOK_TIMEOUT=1m")
-	for _, command := range []string{"git log && make", "git stash"} {
+	for _, command := range []string{"git log && ls", "git stash"} {
 		u.exec(guardPayload("s", u.cwd, "Bash", "command", command), binary, "guard", "--harness", "claude")
 		wantSame(t, "whether there is a store after "+command, installExists(u, ".local/state/agent-mail"), command == "git stash")
 	}

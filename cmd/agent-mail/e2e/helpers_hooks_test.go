@@ -100,8 +100,7 @@ func (g guarding) passed() {
 // writes has the editor change a file, as a harness would once the guard has passed it.
 func (e editor) writes(file string) {
 	e.t.Helper()
-	e.edits(file).passed()
-	check(e.t, os.WriteFile(e.cwd+"/"+file, []byte("by "+e.name), 0o600))
+	worker{editor: e}.write(file, "by "+e.name+"\n").quiet()
 }
 
 // guardedCommitters returns a person and the agent bob, in a guarded repository where alice holds a file.
@@ -139,6 +138,8 @@ func (u *user) wantCommitRefused(script string, parts ...string) {
 type relayOrder struct {
 	Args  []string
 	Stdin string
+	// Script, if set, is run by a shell instead, and may fail.
+	Script string
 	// Socket, if set, becomes the stdin and stdout of a command that is left running.
 	Socket string
 }
@@ -158,7 +159,8 @@ func (u *user) window(harness string) *window {
 	self, err := os.Executable()
 	check(u.t, err)
 	// On a busy machine a hook would rightly give up.
-	cmd := u.with(relayVariable+"="+binary, "AGENT_MAIL_HOOK_TIMEOUT=1m").Command(u.t.Context(), u.cwd, self)
+	cmd := u.with(relayVariable+"="+binary).Command(u.t.Context(), u.cwd, self)
+	cmd.Env = append([]string{"AGENT_MAIL_HOOK_TIMEOUT=1m"}, cmd.Env...)
 	orders, err := cmd.StdinPipe()
 	check(u.t, err)
 	reports, err := cmd.StdoutPipe()

@@ -75,7 +75,7 @@ func (u *user) afar() *user {
 	u.t.Helper()
 	far := newUser(u.t)
 	u.t.Cleanup(func() {
-		for _, pattern := range []string{"*.db*", "*.log"} {
+		for _, pattern := range []string{"*.db", "*.db-*", "*.log"} {
 			made, _ := filepath.Glob(filepath.Join(far.locations().State, pattern))
 			wantSame(u.t, "the files of a store in the far home", strings.Join(made, " "), "")
 		}

@@ -39,13 +39,13 @@ func TestMCPOutlivesBadLines(t *testing.T) {
 func TestMCPToolLists(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	core := []string{"send_mail", "check_inbox", "mark_read", "list_sessions", "search_mail", "wait_for_mail", "claim_path", "release_claim", "list_coordination"}
+	core := []string{"send_mail", "check_inbox", "mark_read", "list_sessions", "search_mail", "wait_for_mail", "claim_path", "release_claim", "list_coordination", "changes"}
 	for set, want := range map[string]struct {
 		ceiling int
 		tools   []string
 	}{
-		"core": {4500, core},
-		"session": {10_000, append([]string{
+		"core": {5500, core},
+		"session": {11_000, append([]string{
 			"delivery_status", "mute_notifications", "unmute_notifications", "set_inbound_policy", "claim_experiment", "list_claims",
 			"acquire_work", "update_work", "list_work", "release_work", "recover_coordination",
 			"request_coordination_transfer", "respond_coordination_transfer", "list_coordination_transfers",
@@ -64,7 +64,7 @@ func TestMCPToolLists(t *testing.T) {
 				wantSame(t, "the type of "+property+" is one word", schema.Get("type").Type, gjson.String)
 				wantSame(t, property+" has items", schema.Get("items.type").Exists(), schema.Get("type").Str == "array")
 			}
-			onlyReads := strings.HasPrefix(name, "list_") || name == "search_mail" || name == "delivery_status"
+			onlyReads := strings.HasPrefix(name, "list_") || name == "search_mail" || name == "delivery_status" || name == "changes"
 			wantSame(t, name+" is read-only", tool.Get("annotations.readOnlyHint").Bool(), onlyReads)
 			takes := name == "recover_coordination" || name == "request_coordination_transfer"
 			wantSame(t, name+" is destructive", tool.Get("annotations.destructiveHint").Bool(), takes)

@@ -97,6 +97,8 @@ func TestReadmeCommandsWork(t *testing.T) {
 		}},
 		typing{starts: "agent-mail inbox", prints: "rebase before you push"},
 		typing{starts: "agent-mail claims", prints: `parser\.go`},
+		typing{starts: "agent-mail changes", prints: "no such changes"},
+		typing{starts: "agent-mail recover", prints: "nothing is lost"},
 		typing{starts: "agent-mail top", prints: `Agents.*parser\.go`},
 		typing{starts: "agent-mail dashboard", prints: `http://127\.0\.0\.1:\d+`},
 		typing{starts: "agent-mail instructions", prints: "^$", then: func() {

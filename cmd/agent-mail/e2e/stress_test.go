@@ -15,3 +15,5 @@ var (
 func TestStressI7WritersAmidCrashes(t *testing.T) {
 	writeAmidCrashes(t, ordeal{seed: *stressSeed, sends: *stressSends, killOneIn: 100, uptime: 2000})
 }
+
+func TestStressEveryDestroyerInEveryHarness(t *testing.T) { destroyAndRecover(t, 1) }

@@ -31,6 +31,9 @@ func relay(program string) {
 		}
 		var out, errs bytes.Buffer
 		cmd := exec.Command(program, order.Args...)
+		if order.Script != "" {
+			cmd = exec.Command("/bin/sh", "-c", "exec 2>&1; (\n"+order.Script+"\n) || echo failed")
+		}
 		var err error
 		if order.Socket != "" {
 			err = startOnSocket(cmd, order.Socket)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"agentmail/cmd/internal/cli/changes"
+
 	"github.com/spf13/cobra"
 
 	"agentmail/cmd/internal/cli/agents"
@@ -130,6 +132,7 @@ func Root(env *cmdutil.Env) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Set up", append(setup.Commands(env), demo.Command(env), versionCommand(env), completionCommand(env))},
+		{"Uncommitted work", changes.Commands(env)},
 		{"Mail", mail.Commands(env)},
 		{"Agents", agents.Commands(env)},
 		{"Claims", claims.Commands(env)},

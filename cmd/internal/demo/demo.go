@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"agentmail/cmd/internal/cli/cmdutil"
@@ -26,7 +28,7 @@ func Command(env *cmdutil.Env) *cobra.Command {
 	var dashboard bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Watch two sessions exchange mail, in a throw-away home",
+		Short: "Watch two sessions exchange mail and recover lost work, in a throw-away home",
 		Long: "Play the parts of Claude Code and Codex against this binary's real MCP server, hook and status line.\n" +
 			"With --dashboard, a scripted team works in two projects until Ctrl-C, for you to watch and steer in a browser.\n" +
 			"It needs no harness, and touches none of your files.",
@@ -40,7 +42,11 @@ func Command(env *cmdutil.Env) *cobra.Command {
 			if d.exe, err = cmdutil.Executable(); err != nil {
 				return err
 			}
-			if d.home, err = sandbox.New(""); err != nil {
+			git, err := exec.LookPath("git")
+			if err != nil {
+				return fmt.Errorf("the demo needs git: %w", err)
+			}
+			if d.home, err = sandbox.New("", filepath.Dir(git)); err != nil {
 				return err
 			}
 			d.home = d.home.With("AGENT_MAIL_HOOK_TIMEOUT=30s") // a busy machine must not spoil the show
@@ -72,6 +78,7 @@ type demoSession struct {
 }
 
 func (d *demo) play() {
+	d.run("", "/bin/sh", "-ec", firstCommit)
 	d.step("Two sessions open in one project. Nobody registers; each is given a name.")
 	claude, codex := d.open("claude"), d.open("codex")
 	defer claude.close()
@@ -82,7 +89,7 @@ func (d *demo) play() {
 	d.step("The user asks Claude Code to tell Codex about a change.")
 	claude.prompt()
 	claude.call("list_sessions", `{}`)
-	recipient := codex.run("", "whoami", "--as", codex.id)
+	recipient := codex.run("", d.exe, "whoami", "--as", codex.id)
 	claude.call("send_mail", `{"session":`+harness.JSON(recipient)+`,"message":"Parse() now returns an error. Can you update the callers?"}`)
 	codex.statusLine()
 
@@ -100,6 +107,7 @@ func (d *demo) play() {
 	claude.prompt()
 	claude.statusLine()
 
+	d.wipeAndRecover(claude, codex)
 	d.step("To have this in your own sessions, run: agent-mail install")
 }
 
@@ -136,20 +144,27 @@ func (s *demoSession) close() {
 	}
 }
 
-func (s *demoSession) run(stdin string, args ...string) string {
-	if s.err != nil {
+func (d *demo) run(stdin, program string, args ...string) string {
+	if d.err != nil {
 		return ""
 	}
-	cmd := s.home.Command(s.ctx, s.project, s.exe, args...)
+	cmd := d.home.Command(d.ctx, d.project, program, args...)
 	cmd.Stdin = strings.NewReader(stdin)
-	out, err := cmd.Output()
-	s.err = err
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		d.err = fmt.Errorf("%s: %w: %s", program, err, out)
+	}
 	return strings.TrimSpace(string(out))
 }
 
+// fire runs a hook, and returns what the model is told. Fields are further ones of its payload.
+func (s *demoSession) fire(command, event, fields string) gjson.Result {
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s%s}`, event, s.id, harness.JSON(s.project), fields)
+	return gjson.Get(s.run(payload, s.exe, command, "--harness", s.harness), "hookSpecificOutput")
+}
+
 func (s *demoSession) hook(event string) string {
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s}`, event, s.id, harness.JSON(s.project))
-	return gjson.Get(s.run(payload, "remind", "--harness", s.harness), "hookSpecificOutput.additionalContext").Str
+	return s.fire("remind", event, "").Get("additionalContext").Str
 }
 
 func (s *demoSession) prompt() {
@@ -159,7 +174,7 @@ func (s *demoSession) prompt() {
 func (s *demoSession) statusLine() {
 	line := ""
 	for tries := 5; line == "" && tries > 0; tries-- { // one that gives up is drawn again, as in a harness
-		line = s.run("", "status-line", "--session", s.id, "--format", "full")
+		line = s.run("", s.exe, "status-line", "--session", s.id, "--format", "full")
 	}
 	s.show("status line", line)
 }

@@ -80,6 +80,9 @@ func Session(a api.Agent, now api.Time) string {
 	if a.Role != "" {
 		line += " [role " + word(a.Role) + "]"
 	}
+	if len(a.Subagents) > 0 {
+		line += " [subagents " + strings.Join(a.Subagents, ", ") + "]"
+	}
 	if a.You {
 		line += " (you)"
 	}

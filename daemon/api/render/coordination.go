@@ -132,6 +132,10 @@ func Asides(got api.Acquired) (lines []string) {
 	if got.Unlisted > 0 {
 		lines = append(lines, "and "+Count(got.Unlisted, "more claim")+"; 'agent-mail check' lists them all")
 	}
+	for _, work := range got.Underway {
+		lines = append(lines, fmt.Sprintf("%q has uncommitted work in %s of these, and has been told of your claim; agree with it before you rewrite that",
+			work.Agent, Count(work.Files, "file")))
+	}
 	for _, k := range got.Taken {
 		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is offline", k.ID, Subject(k), k.Owner.Name))
 	}

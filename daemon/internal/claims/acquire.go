@@ -185,9 +185,18 @@ func newBid(c *roster.Call, req api.AcquireRequest) (*bid, error) {
 		owner, err = scriptID, nil
 	}
 	k := &claim{projectID: c.Save(project).ID, ownerID: owner, remote: c.Caller.Remote, ttl: req.TTL}
+	if c.SubagentOf(actor) != 0 {
+		k.subagentID = c.Enlist(actor)
+	}
 	k.Kind, k.Reason, k.Revision, k.Created, k.Updated = req.Kind, req.Reason, 1, c.Now, c.Now
 	k.Local = req.Local && project.Repository != "" && (req.Kind == api.WorkLease || req.Kind == api.ExperimentClaim)
 	return &bid{claim: k, actor: actor}, err
+}
+
+// isSameHolder is false if a subagent asks for what its parent holds, which then becomes a claim of its own.
+func (b *bid) isSameHolder(c *roster.Call, k *claim) bool {
+	subagent, _ := k.subagent(c)
+	return subagent.ID == b.subagentID
 }
 
 // asGranted is the claim that granting the bid would leave.
@@ -227,7 +236,7 @@ func (b *bid) meetKey(c *roster.Call) {
 		store.List(projects), b.Kind, b.Type, b.Key) {
 		// Two commands of one owner are rivals, but a command may run under its owner's own claim.
 		rivalCommands := k.process.PID != 0 && b.process.PID != 0 && k.process != b.process
-		own := (b.actor.Is(k.ownerID) || k.ownerID == b.ownerID) && !rivalCommands
+		own := (k.serves(c, b.actor) || (k.ownerID == b.ownerID && !b.actor.Is(k.ownerID))) && !rivalCommands
 		switch {
 		case b.Local && k.isMirror():
 			b.elsewhere = append(b.elsewhere, meeting{claim: k, elsewhere: true})

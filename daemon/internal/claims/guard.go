@@ -2,10 +2,11 @@ package claims
 
 import (
 	"fmt"
+	"path"
 	"slices"
-	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/pattern"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
@@ -13,17 +14,6 @@ import (
 
 // The guards only read, so that a store that is locked or read-only still gives
 // a verdict. They leave their records to [roster.Call.Afterwards].
-
-const (
-	// traceEvery spares a write on most edits of one file.
-	traceEvery = time.Minute
-	// repeatWithin is how long a denied git command may be repeated, and go through.
-	repeatWithin = 10 * time.Minute
-	// approvalWithin is how long a recorded edit may take to reach its file.
-	approvalWithin = 10 * time.Minute
-	// clockGrain is how far a file's time may lag the clock.
-	clockGrain = 20 * time.Millisecond
-)
 
 // holdsOn returns the live claims of others on each of some files.
 func holdsOn(c *roster.Call, actor *roster.Actor, targets []api.Target) []meeting {
@@ -44,7 +34,7 @@ func holdsOn(c *roster.Call, actor *roster.Actor, targets []api.Target) []meetin
 		}
 	}
 	standing := newStanding(c)
-	return slices.DeleteFunc(meet(c, s.found), func(m meeting) bool { return actor.Is(m.ownerID) || !standing.inForce(m.claim) })
+	return slices.DeleteFunc(meet(c, s.found), func(m meeting) bool { return m.serves(c, actor) || !standing.inForce(m.claim) })
 }
 
 func (m meeting) blocks() bool { return !m.Shared && !m.elsewhere }
@@ -56,7 +46,7 @@ func obstacles(c *roster.Call, found []meeting) (all []api.Obstacle) {
 		if _, known := owners[m.ownerID]; !known {
 			owners[m.ownerID] = ownerOf(c, m.ownerID)
 		}
-		owner := owners[m.ownerID]
+		owner := m.heldBy(c, owners[m.ownerID])
 		all = append(all, api.Obstacle{
 			Written: m.path, Claim: m.ID, Holder: owner.Name, Presence: owner.Presence, Expires: m.Expires, Shared: m.Shared, Elsewhere: m.elsewhere,
 		})
@@ -132,14 +122,13 @@ func GuardEdit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
 		return v, nil
 	default:
 		found = slices.DeleteFunc(found, func(m meeting) bool { return cautioned(c, actor.Agent.ID, m.topic()) != 0 })
-		var untraced map[string][]string
-		v.Traces, untraced = tracesOn(c, actor, req.Targets)
-		record(c, func(c *roster.Call, actor *roster.Actor) {
-			for _, m := range found {
-				caution(c, actor.Agent.ID, m.topic())
-			}
-			trace(c, actor.Agent.ID, untraced)
-		})
+		if len(found) > 0 {
+			record(c, func(c *roster.Call, actor *roster.Actor) {
+				for _, m := range found {
+					caution(c, actor.Agent.ID, m.topic())
+				}
+			})
+		}
 	}
 	v.Obstacles = obstacles(c, found)
 	return v, nil
@@ -160,4 +149,33 @@ func GuardCommit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
 		}
 	}
 	return api.Verdict{Deny: deny, Obstacles: obstacles(c, found), Now: c.Now}, nil
+}
+
+// A Breach is a claim that some changes have got past.
+type Breach struct {
+	Claim  int64
+	Holder *roster.Agent
+	// Subagent is the one that holds it, or zero, and Name is the holder's as others see it.
+	Subagent int64
+	Name     string
+	Files    []api.FileName
+}
+
+// Breaches finds the claims that should have kept an actor from changing some files.
+func Breaches(c *roster.Call, actor *roster.Actor, at api.Place, files []api.FileName) (all []Breach) {
+	targets := render.Each(files, func(f api.FileName) api.Target {
+		return api.Target{Written: string(f), Path: path.Join(at.Checkout, string(f)), Place: at}
+	})
+	for _, m := range holdsOn(c, actor, targets) {
+		if !m.blocks() || m.isMirror() {
+			continue
+		}
+		if len(all) == 0 || all[len(all)-1].Claim != m.ID {
+			subagent, _ := m.subagent(c)
+			all = append(all, Breach{Claim: m.ID, Holder: c.Agent(m.ownerID), Subagent: subagent.ID, Name: m.owner(c).Name})
+		}
+		last := &all[len(all)-1]
+		last.Files = append(last.Files, api.FileName(m.path))
+	}
+	return all
 }

@@ -18,8 +18,29 @@ func (k *claim) isDead(c *roster.Call) bool { return k.owner(c).Status == api.Ow
 
 func (k *claim) owner(c *roster.Call) api.Owner { return k.heldBy(c, ownerOf(c, k.ownerID)) }
 
-// heldBy lets the command that holds a slot stand in for its owner's session.
+// subagent returns the one that holds the claim, if one does.
+func (k *claim) subagent(c *roster.Call) (roster.Subagent, bool) {
+	if k.subagentID == 0 {
+		return roster.Subagent{}, false
+	}
+	return c.Running(c.Agent(k.ownerID), k.subagentID)
+}
+
+// serves reports whether a claim lets the actor in. A subagent may use its
+// parent's claims, but its own keep out its parent and every other.
+func (k *claim) serves(c *roster.Call, actor *roster.Actor) bool {
+	if !actor.Is(k.ownerID) {
+		return false
+	}
+	subagent, running := k.subagent(c)
+	return !running || subagent.ID == c.SubagentOf(actor)
+}
+
+// heldBy lets a subagent, or the command that holds a slot, stand in for its owner's session.
 func (k *claim) heldBy(c *roster.Call, o api.Owner) api.Owner {
+	if subagent, running := k.subagent(c); running {
+		o.Name = subagent.Name(c.Agent(k.ownerID))
+	}
 	if k.process.PID != 0 {
 		o.PID, o.Status = k.process.PID, statusOf(c.World.Check(k.process))
 	}

@@ -70,8 +70,8 @@ func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest, matches []match) 
 		b.projectID, first.Prefix(), b.Paths[0].Path)
 	for _, m := range meet(c, matches) {
 		switch {
-		case b.actor.Is(m.ownerID):
-			if m.ownerID == b.ownerID && slices.Contains(alike, m.ID) && slices.Equal(m.paths(c), b.Paths) {
+		case m.serves(c, b.actor):
+			if m.ownerID == b.ownerID && b.isSameHolder(c, m.claim) && slices.Contains(alike, m.ID) && slices.Equal(m.paths(c), b.Paths) {
 				b.same = m.claim
 			}
 		case m.Shared && b.Shared:
@@ -100,7 +100,7 @@ func CheckPaths(c *roster.Call, req api.CheckRequest) (api.Checked, error) {
 	found, err := newSearch(c, len(req.Paths)).meetings(project.ID, req.Paths)
 	for _, m := range found {
 		switch conflict := m.conflict(c); {
-		case actor.Is(m.ownerID):
+		case m.serves(c, actor):
 			checked.Own = append(checked.Own, conflict)
 		case conflict.Claim.Owner.Status != api.OwnerOffline:
 			checked.Conflicts, checked.Free = append(checked.Conflicts, conflict), checked.Free && !conflict.Blocks()

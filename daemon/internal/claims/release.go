@@ -17,8 +17,11 @@ type pick struct {
 	some []api.Path
 }
 
-// holds reports whether a claim is the actor's.
-func holds(actor *roster.Actor, k *claim) bool {
+// holds reports whether the actor may end or change a claim. A parent may its subagent's.
+func holds(c *roster.Call, actor *roster.Actor, k *claim) bool {
+	if subagent := c.SubagentOf(actor); subagent != 0 {
+		return k.serves(c, actor)
+	}
 	return actor.Is(k.ownerID) || (k.ownerID == scriptID && actor.Agent == nil)
 }
 
@@ -54,6 +57,9 @@ func selected(c *roster.Call, req api.Selection) (*roster.Actor, []pick, error) 
 	var matched []api.Path
 	for _, k := range load(c, "WHERE owner_id IN (SELECT value FROM json_each(?)) AND ended_at = 0 AND project_id = ? AND pid = 0 "+
 		"AND ? IN ('', kind) AND ? IN ('', key) ORDER BY id", store.List(actor.IDs), project.ID, req.Kind, strings.TrimSpace(req.Key)) {
+		if subagent, _ := k.subagent(c); subagent.ID != c.SubagentOf(actor) && (req.All || !holds(c, actor, k)) {
+			continue // "all" is not its parent's, nor its subagents'
+		}
 		all := k.paths(c)
 		some := slices.DeleteFunc(slices.Clone(all), func(p api.Path) bool { return !among(req.Paths, p) })
 		matched = append(matched, some...)
@@ -99,7 +105,7 @@ func Release(c *roster.Call, req api.ReleaseRequest) (api.ClaimList, error) {
 		case p.some != nil:
 			list.Claims = append(list.Claims, p.narrow(c))
 			continue
-		case holds(actor, p.claim):
+		case holds(c, actor, p.claim):
 			p.finish(c, api.ClaimEnd{How: released})
 		case p.isMirror():
 			if err := p.revoke(c, api.ClaimEnd{How: forced, By: actor.Name(), Authority: authority}); err != nil {
@@ -142,7 +148,7 @@ func Renew(c *roster.Call, req api.RenewRequest) (api.ClaimList, error) {
 	}
 	var renewed []*claim
 	for _, p := range picks {
-		if !holds(actor, p.claim) {
+		if !holds(c, actor, p.claim) {
 			return api.ClaimList{}, notYours(c, p.claim, "only its owner can renew it")
 		}
 		if req.Extend == 0 {
@@ -169,7 +175,7 @@ func UpdateWork(c *roster.Call, req api.UpdateWorkRequest) (api.ClaimList, error
 	k, err := activeLease(c, req.ID)
 	switch {
 	case err != nil:
-	case !req.AnyOwner && !holds(actor, k):
+	case !req.AnyOwner && !holds(c, actor, k):
 		err = notYours(c, k, "request a transfer if you need it")
 	case req.State == "" && req.Activity == nil:
 		err = api.Errorf(api.InvalidArgument, "give a state or an activity")

@@ -80,7 +80,7 @@ func RequestTransfer(c *roster.Call, req api.TransferRequest) (api.Transfer, err
 		return api.Transfer{}, api.Errorf(api.InvalidArgument, "the timeout must be from 5 seconds to a day")
 	case k.projectID != project.ID:
 		return api.Transfer{}, api.Errorf(api.Forbidden, "lease %d is in the project %s; ask from there", k.ID, c.ProjectByID(k.projectID).Key)
-	case holds(actor, k):
+	case holds(c, actor, k):
 		return api.Transfer{}, api.Errorf(api.InvalidArgument, "lease %d is yours already", k.ID)
 	}
 	if open := loadTransfers(c, openTransfers+"claim_id = ? AND requester_id = ?", k.ID, requester); len(open) > 0 {

@@ -11,8 +11,8 @@ import (
 const (
 	// keepDormant is how long a dead owner's claim waits for a resume.
 	keepDormant = 7 * 24 * time.Hour
-	// keepTraces is how long an edit is remembered, and a caution about one.
-	keepTraces = 7 * 24 * time.Hour
+	// keepCautions is how long an agent is taken to remember a warning.
+	keepCautions = 7 * 24 * time.Hour
 )
 
 // Settle expires claims and decides overdue transfers, in the order that they
@@ -41,7 +41,7 @@ func Settle(c *roster.Call) {
 }
 
 // Sweep ends the slots of dead commands and the claims of owners long gone, and
-// forgets old edits.
+// forgets old cautions.
 func Sweep(c *roster.Call) {
 	for _, k := range load(c, `INDEXED BY claims_active WHERE ended_at = 0 AND (pid > 0 OR imported_at <= ?1 AND owner_id IN (
 		SELECT a.id FROM agents a JOIN sessions s ON s.agent_id = coalesce(a.owner_id, a.id)
@@ -50,10 +50,8 @@ func Sweep(c *roster.Call) {
 			k.finish(c, api.ClaimEnd{How: expired})
 		}
 	}
-	for _, old := range []string{"traces WHERE edited_at < ?", "cautions WHERE created_at < ?"} {
-		if store.Value[bool](c.Tx, "SELECT 1 FROM "+old+" LIMIT 1", c.Now.Add(-keepTraces)) {
-			c.Exec("DELETE FROM "+old, c.Now.Add(-keepTraces))
-		}
+	if store.Value[bool](c.Tx, "SELECT 1 FROM cautions WHERE created_at < ? LIMIT 1", c.Now.Add(-keepCautions)) {
+		c.Exec("DELETE FROM cautions WHERE created_at < ?", c.Now.Add(-keepCautions))
 	}
 }
 
@@ -89,7 +87,7 @@ func (Keeper) Left(c *roster.Call, agent int64) {
 func (Keeper) Merged(c *roster.Call, from, into *roster.Agent) {
 	for _, column := range [][2]string{
 		{"claims", "owner_id"}, {"transfers", "holder_id"}, {"transfers", "requester_id"},
-		{"claim_waiters", "agent_id"}, {"traces", "agent_id"}, {"cautions", "agent_id"},
+		{"claim_waiters", "agent_id"}, {"cautions", "agent_id"},
 	} {
 		c.Exec("UPDATE OR IGNORE "+column[0]+" SET "+column[1]+" = ? WHERE "+column[1]+" = ?", into.ID, from.ID)
 	}

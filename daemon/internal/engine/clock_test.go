@@ -154,12 +154,14 @@ func TestAnInterruptedTurnLapsesAfterAClockJump(t *testing.T) {
 func TestASweepIsDeniedAgainAfterAClockJump(t *testing.T) {
 	eachJump(t, func(t *testing.T, jump time.Duration) {
 		w := newWorld(t)
-		ana, bob := w.sleeper("ana"), w.sleeper("bob")
-		stash := api.GitRequest{Checkout: app, Key: "stash"}
-		ana.edit("x")
-		must(bob, api.ConfirmTraces, api.Confirmation{Key: stash.Key, Uncommitted: []int64{must(bob, api.GuardGit, stash).Traces[0].ID}})
+		bob := w.sleeper("bob")
+		checkout := api.Checkout{Place: bob.caller.Place}
+		repeatable := func() []string {
+			return must(bob, api.SurveyCheckout, api.SurveyRequest{Checkout: checkout, Cautions: true}).Cautions
+		}
+		must(bob, api.RecordChanges, api.RecordRequest{Checkout: checkout, Cautioned: []string{"denied stash"}})
+		listed(t, "what may be repeated", repeatable(), "denied stash")
 		w.pass(jump)
-		ana.edit("y")
-		equal(t, "whether it is denied", must(bob, api.GuardGit, stash).Deny, true)
+		listed(t, "after the jump", repeatable())
 	})
 }

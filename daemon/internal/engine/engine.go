@@ -49,7 +49,7 @@ type Engine struct {
 	profile  func(harness, file string) (api.Profile, bool)
 	link     atomic.Pointer[api.Link]
 	presence presenceCache
-	changes  changes
+	events   eventSignal
 
 	recordPatience time.Duration
 	recording      sync.WaitGroup
@@ -99,7 +99,7 @@ func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 		deadline = time.After(req.Wait)
 	}
 	for {
-		changed, looked := e.changes.next(), time.Now()
+		changed, looked := e.events.next(), time.Now()
 		e.prepare(ctx, req.Caller, op, run)
 		result, ready, err := e.decide(ctx, req, op, run)
 		if err != nil || ready || req.Wait <= 0 {
@@ -181,7 +181,7 @@ func (e *Engine) transact(ctx context.Context, transaction func(context.Context,
 		return err
 	})
 	if err == nil && lastEvent != 0 {
-		e.changes.saw(lastEvent)
+		e.events.saw(lastEvent)
 	}
 	return err
 }

@@ -10,15 +10,15 @@ import (
 	"agentmail/daemon/internal/store"
 )
 
-// changes tells waiters that the event log has moved.
-type changes struct {
+// eventSignal tells waiters that the event log has moved.
+type eventSignal struct {
 	mu     sync.Mutex
 	latest int64
 	signal chan struct{}
 }
 
 // next returns a channel that closes at the next change.
-func (c *changes) next() <-chan struct{} {
+func (c *eventSignal) next() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.signal == nil {
@@ -27,7 +27,7 @@ func (c *changes) next() <-chan struct{} {
 	return c.signal
 }
 
-func (c *changes) saw(event int64) {
+func (c *eventSignal) saw(event int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if event != c.latest && c.signal != nil {
@@ -85,7 +85,7 @@ const selectLatestEvent = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHER
 // Poll notices what other processes have committed, and wakes the waiters.
 func (e *Engine) Poll(ctx context.Context) error {
 	return e.store.View(ctx, func(tx *store.Tx) error {
-		e.changes.saw(store.Value[int64](tx, selectLatestEvent))
+		e.events.saw(store.Value[int64](tx, selectLatestEvent))
 		return nil
 	})
 }

@@ -33,7 +33,6 @@ func TestTheGuardsNeedNoWriteLock(t *testing.T) {
 	w := newDaemonWorld(t)
 	ana, bob := w.sleeper("ana"), w.sleeper("bob")
 	ana.claim("held")
-	ana.edit("edited")
 	must(ana, api.Acquire, api.AcquireRequest{Kind: api.PathClaim, Paths: ana.paths("expired"), TTL: time.Minute})
 	w.pass(time.Hour)
 	ana.setProfile(api.Profile{Title: "renamed"})
@@ -46,7 +45,7 @@ func TestTheGuardsNeedNoWriteLock(t *testing.T) {
 	equal(t, "the holder, in a cleared conversation", outcome(ana.withID("cleared").through(e).edit("held")), "pass")
 	equal(t, "a claim whose time is up", outcome(bob.edit("expired")), "pass")
 	equal(t, "a commit", outcome(must(bob, api.GuardCommit, bob.targets("held"))), "deny")
-	equal(t, "a sweep", must(bob, api.GuardGit, api.GitRequest{Checkout: app, Key: "stash"}).Deny, true)
+	differ(t, "who asks of a checkout", must(bob, api.SurveyCheckout, api.SurveyRequest{Checkout: api.Checkout{Place: bob.caller.Place}}).Me, "")
 	unlock()
 }
 

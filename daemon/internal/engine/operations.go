@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/internal/changes"
 	"agentmail/daemon/internal/claims"
 	"agentmail/daemon/internal/mail"
 	"agentmail/daemon/internal/roster"
@@ -47,8 +48,8 @@ var operations = sync.OnceValue(func() map[string]operation {
 		handle(api.CountWaiting, mail.CountWaiting),
 		handle(api.Glance, mail.Glance).with(cached),
 
-		surveyed(api.Acquire, claims.SurveyAcquire, claims.Acquire).with(polled | restless),
-		surveyed(api.Reserve, claims.SurveyReserve, claims.Reserve),
+		surveyed(api.Acquire, claims.SurveyAcquire, acquire).with(polled | restless),
+		surveyed(api.Reserve, claims.SurveyReserve, reserve),
 		handle(api.Release, claims.Release),
 		handle(api.Renew, claims.Renew),
 		handle(api.UpdateWork, claims.UpdateWork),
@@ -60,8 +61,12 @@ var operations = sync.OnceValue(func() map[string]operation {
 
 		handle(api.GuardEdit, claims.GuardEdit).with(verdict),
 		handle(api.GuardCommit, claims.GuardCommit).with(verdict),
-		handle(api.GuardGit, claims.GuardGit).with(verdict),
-		handle(api.ConfirmTraces, claims.ConfirmTraces),
+		handle(api.NoteSubagentCall, roster.NoteSubagentCall),
+		handle(api.SurveyCheckout, changes.Survey).with(verdict),
+		handle(api.RecordChanges, changes.Record),
+		handle(api.ListChanges, changes.List).with(verdict),
+		handle(api.DismissLosses, changes.Dismiss),
+		handle(api.PruneChanges, changes.Prune),
 		handle(api.DeferWarning, mail.DeferWarning),
 
 		handle(api.TakeWakes, mail.TakeWakes),
@@ -126,7 +131,7 @@ const (
 	patient
 	// restless is for a wait that a death or a deadline can end, with no event.
 	restless
-	// verdict is for a guard, which only looks, and leaves its record for afterwards.
+	// verdict is for what must be answered from a locked or read-only store, as a guard must. Any record is left for afterwards.
 	verdict
 	// lengthy is for a read that is too slow to be run again with the write lock. Its bookkeeping is done first.
 	lengthy

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/internal/changes"
 	"agentmail/daemon/internal/claims"
 	"agentmail/daemon/internal/mail"
 	"agentmail/daemon/internal/roster"
@@ -49,7 +50,7 @@ func getOverview(c *roster.Call, req api.OverviewRequest) (api.Overview, error) 
 
 	o.Totals = totals(c, scope, o)
 	needs, unlisted := mail.Needs(c, scope)
-	needs = append(needs, claims.Needs(c, scope)...)
+	needs = slices.Concat(needs, claims.Needs(c, scope), changes.Needs(c, scope))
 	o.Needs, o.Totals.Needs = mostPressing(needs), len(needs)+unlisted
 	if actor.Agent != nil {
 		for i := range o.Needs {

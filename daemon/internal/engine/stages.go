@@ -21,8 +21,8 @@ const (
 	recordLimit    = 3 * time.Second
 )
 
-// look runs fn on the store as it is. Nothing is settled first, so no lock is needed.
-func (e *Engine) look(ctx context.Context, caller api.Caller, fn func(*roster.Call) error) error {
+// readOnly runs fn on the store as it is. Nothing is settled first, so no lock is needed.
+func (e *Engine) readOnly(ctx context.Context, caller api.Caller, fn func(*roster.Call) error) error {
 	return e.store.HurriedView(ctx, func(tx *store.Tx) error {
 		c := e.newCall(tx)
 		c.Caller, c.Looking = caller, true
@@ -34,7 +34,7 @@ func (e *Engine) look(ctx context.Context, caller api.Caller, fn func(*roster.Ca
 func (e *Engine) judge(ctx context.Context, caller api.Caller, run boundOperation) (json.RawMessage, error) {
 	var result any
 	var record func(*roster.Call) error
-	err := e.look(ctx, caller, func(c *roster.Call) (err error) {
+	err := e.readOnly(ctx, caller, func(c *roster.Call) (err error) {
 		result, err = run.do(c)
 		record = c.Afterwards
 		return err
@@ -67,7 +67,7 @@ func (e *Engine) judge(ctx context.Context, caller api.Caller, run boundOperatio
 func (e *Engine) prepare(ctx context.Context, caller api.Caller, op operation, run boundOperation) {
 	switch {
 	case run.survey != nil:
-		_ = e.look(ctx, caller, run.survey)
+		_ = e.readOnly(ctx, caller, run.survey)
 	case op.is(lengthy):
 		_ = e.transact(ctx, e.store.View, func(c *roster.Call) error {
 			c.Caller = caller

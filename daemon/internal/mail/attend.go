@@ -27,7 +27,7 @@ type visit struct {
 func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	notice := api.Notice{Now: c.Now}
 	switch req.Moment {
-	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell:
+	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell, api.SubagentEnd:
 	case api.SessionEnd:
 		c.Leave()
 		return notice, nil
@@ -52,6 +52,13 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 		return notice, nil
 	}
 
+	if subagent := c.SubagentOf(actor); subagent != 0 || req.Moment == api.SubagentEnd {
+		notice.Warning = attendSubagent(c, actor, req.Moment)
+		return notice, nil
+	}
+	if req.Alone {
+		c.EndSubagents(actor.Agent, 0)
+	}
 	v := &visit{c, req, actor.Agent, *actor.Agent.Session, unmuted(c, actor)}
 	v.session.Hooked = true
 	if req.Adopt != "" {
@@ -60,7 +67,7 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	notice.Tools = v.session.Tools
 	v.noteAttendance()
 	if v.canWarn() {
-		notice.Warning = takeWarnings(c, v.agent)
+		notice.Warning = takeWarnings(c, v.agent, 0)
 	}
 	speak := true
 	switch req.Moment {
@@ -96,13 +103,29 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	c.SetSession(v.agent, v.session)
 	if (was.Began != 0 && v.session.Began == 0) || (!was.Unattended && v.Unattended) {
 		followUp(c, v.agent)
+		mailLosses(c, v.agent)
 	}
 	return notice, nil
 }
 
+// attendSubagent returns a subagent's own news. It hears nothing of mail, and its hooks say nothing of its parent's turn.
+func attendSubagent(c *roster.Call, actor *roster.Actor, moment api.Moment) string {
+	switch subagent := c.SubagentOf(actor); {
+	case subagent <= 0:
+	case moment == api.SubagentEnd || moment == api.TurnEnd || moment == api.Interrupt:
+		c.EndSubagents(actor.Agent, subagent)
+		if !c.InTurn(actor.Agent) {
+			mailLosses(c, actor.Agent)
+		}
+	case moment == api.AfterTool:
+		return takeWarnings(c, actor.Agent, c.Enlist(actor))
+	}
+	return ""
+}
+
 func hookActor(c *roster.Call, req api.AttendRequest) (*roster.Actor, error) {
 	switch {
-	case req.Moment == api.Bell, req.Moment == api.Screen, req.Moment == api.Interrupt:
+	case req.Moment == api.Bell, req.Moment == api.Screen, req.Moment == api.Interrupt, req.Moment == api.SubagentEnd:
 		return c.Recognize() // it may come late, for a session that has gone
 	case req.Aside:
 		return c.Actor()

@@ -28,14 +28,14 @@ func openMailbox(c *roster.Call, ref api.ProjectRef, whole bool) (mailbox, error
 
 // Peek implements [api.Peek].
 func Peek(c *roster.Call, req api.InboxRequest) (api.Inbox, error) {
-	_, inbox, err := look(c, req)
+	_, inbox, err := readInbox(c, req)
 	return inbox, err
 }
 
 // Fetch implements [api.Fetch].
 func Fetch(c *roster.Call, req api.InboxRequest) (api.Inbox, error) {
-	box, inbox, err := look(c, req)
-	if err != nil {
+	box, inbox, err := readInbox(c, req)
+	if err != nil || c.SubagentOf(box.actor) != 0 { // a subagent may read its parent's mail, which stays new to the parent
 		return inbox, err
 	}
 	if req.New {
@@ -58,7 +58,7 @@ func Fetch(c *roster.Call, req api.InboxRequest) (api.Inbox, error) {
 	return inbox, nil
 }
 
-func look(c *roster.Call, req api.InboxRequest) (mailbox, api.Inbox, error) {
+func readInbox(c *roster.Call, req api.InboxRequest) (mailbox, api.Inbox, error) {
 	box, err := openMailbox(c, req.Project, req.WholeProject)
 	if err != nil {
 		return box, api.Inbox{}, err

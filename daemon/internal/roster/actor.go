@@ -17,6 +17,9 @@ type Actor struct {
 	IDs []int64
 	// InSession is true if Agent was found through its session, not by name.
 	InSession bool
+
+	// subagent is nil until [Call.SubagentOf] has been asked.
+	subagent *int64
 }
 
 func person() *Actor { return &Actor{Person: true, IDs: []int64{OverseerID}} }
@@ -264,4 +267,11 @@ func (c *Call) ActAs(p Project, label string) (*Actor, error) {
 		a = c.create(p, name, "")
 	}
 	return c.act(&Actor{Agent: a, IDs: []int64{a.ID}}), nil
+}
+
+// ActorFor is an agent, or one of its subagents, as if it were calling.
+func (c *Call) ActorFor(a *Agent, subagent int64) *Actor {
+	actor := c.inSession(a)
+	actor.subagent = &subagent
+	return actor
 }

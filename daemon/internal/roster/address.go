@@ -55,6 +55,9 @@ func (c *Call) find(near Project, address string, mirrors bool) (*Agent, error) 
 	if name, machine, ok := strings.Cut(address, "@"); ok && strings.EqualFold(machine, c.Settings.Machine()) {
 		address, mirrors = name, false
 	}
+	if parent, ok := parentsName(address); ok && len(c.matching(near, parent, mirrors)) > 0 {
+		address = parent
+	}
 	if len(address) > api.MaxLabel {
 		return nil, api.Errorf(api.LimitExceeded, "an agent's name cannot be longer than %d bytes", api.MaxLabel)
 	}

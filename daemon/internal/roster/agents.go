@@ -121,6 +121,8 @@ func (c *Call) Update(a *Agent) {
 func (c *Call) merge(from, into *Agent) {
 	c.Keeper.Merged(c, from, into)
 	c.Exec("UPDATE OR IGNORE subscriptions SET agent_id = ? WHERE agent_id = ?", into.ID, from.ID)
+	c.Exec("UPDATE authors SET agent_id = ? WHERE agent_id = ?", into.ID, from.ID)
+	c.Exec("UPDATE warnings SET agent_id = ? WHERE agent_id = ?", into.ID, from.ID)
 	c.Exec("UPDATE conversations SET agent_id = ? WHERE agent_id = ?", into.ID, from.ID)
 	c.Exec("UPDATE agents SET owner_id = nullif(?1, id) WHERE owner_id = ?2", into.ID, from.ID)
 	c.Exec("UPDATE OR IGNORE addresses SET agent_id = ?, kind = ? WHERE agent_id = ?", into.ID, formerName, from.ID)
@@ -129,6 +131,7 @@ func (c *Call) merge(from, into *Agent) {
 }
 
 func (c *Call) remove(a *Agent) {
+	c.Exec("UPDATE authors SET name = ?, subagent = '' WHERE agent_id = ?", a.Name, a.ID)
 	c.Exec("DELETE FROM agents WHERE id = ?", a.ID)
 	c.Emit(api.AgentRemoved, a.About())
 }
@@ -148,6 +151,11 @@ func (c *Call) Describe(a *Agent) api.Agent {
 	}
 	if a.Capabilities != "" {
 		d.Capabilities = strings.Split(a.Capabilities, "\n")
+	}
+	if a.Owner == 0 {
+		for _, subagent := range c.Subagents(a) {
+			d.Subagents = append(d.Subagents, subagent.Name(a))
+		}
 	}
 	if s := a.Session; s != nil {
 		d.Session = &api.SessionInfo{

@@ -91,8 +91,14 @@ func (c *Call) InTurn(a *Agent) bool {
 // Interrupted reports whether the harness has recorded, since the agent's turn
 // began, that it is no longer at work.
 func (c *Call) Interrupted(a *Agent) bool {
+	_, interrupted := c.InterruptedAt(a)
+	return interrupted
+}
+
+// InterruptedAt is [Call.Interrupted], with the time of that record.
+func (c *Call) InterruptedAt(a *Agent) (api.Time, bool) {
 	profile, ok := c.syncProfile(a)
-	return ok && profile.Busy != nil && !*profile.Busy && profile.Updated > a.Session.Began
+	return profile.Updated, ok && profile.Busy != nil && !*profile.Busy && profile.Updated > a.Session.Began
 }
 
 // syncProfile reads the harness's record of a running session, and takes over

@@ -222,6 +222,7 @@ func (c *Call) end(a *Agent, at api.Time) {
 	c.SetSession(a, ended)
 	c.SetBudget(a, Budget{})
 	c.Emit(api.SessionEnded, a.About())
+	c.EndSubagents(a, 0)
 	for _, id := range c.Identities(a) {
 		c.Keeper.Left(c, id)
 	}

@@ -23,6 +23,7 @@ func (c *Call) Sweep(exact bool) {
 			c.end(a, a.Seen)
 		}
 	}
+	c.sweepSubagents()
 	for _, a := range c.agents(`INDEXED BY agents_unkept JOIN sessions s ON s.agent_id = a.id
 		WHERE a.kept = 0 AND a.seen_at <= ?1 AND a.owner_id IS NULL AND s.ended_at BETWEEN 1 AND ?1`, c.Now.Add(-forgetAfter)) {
 		for _, owned := range c.agents("WHERE a.owner_id = ?", a.ID) {

@@ -44,7 +44,7 @@ func (s *succession) shownIn(session *roster.Session) *roster.Agent {
 		session.Harness, host.PID, host.Start, host.Boot, host.Namespace))
 }
 
-// carry makes sure that the next store has an agent, with its session and its record of edits as they are now.
+// carry makes sure that the next store has an agent, with its session as it is now.
 func (s *succession) carry(a *roster.Agent) {
 	heir, owner := s.heirs[a.ID], store.OrNull(s.heirs[a.Owner])
 	copyRows := func(table string) {
@@ -59,7 +59,6 @@ func (s *succession) carry(a *roster.Agent) {
 		copyRows("addresses")
 	}
 	s.next.Exec("UPDATE agents SET owner_id = nullif(?, id), seen_at = ? WHERE id = ?", owner, a.Seen, heir)
-	copyRows("traces") // the edits are still in the checkout
 	if a.Session == nil || a.Owner != 0 {
 		return
 	}

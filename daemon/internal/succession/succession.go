@@ -1,5 +1,5 @@
 // Package succession looks after the agents that are at work when a restore or a
-// reset replaces the store. It imports claims, and what claims imports.
+// reset replaces the store. It imports changes, and what that imports.
 //
 // Mail and claims go back, since that is what was asked for, and may be the very
 // thing to undo. Sessions cannot: they keep their agents, and are told what changed.
@@ -13,6 +13,7 @@ import (
 
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/internal/changes"
 	"agentmail/daemon/internal/mail"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
@@ -37,9 +38,17 @@ func callIn(tx *store.Tx) *roster.Call {
 	}}
 }
 
+// An Event is what has happened to the store, as its agents are told.
+type Event string
+
+const (
+	Restore Event = "put back as a backup had it"
+	Reset   Event = "reset"
+)
+
 // Hand prepares next to replace old, which it only reads, and returns the names of the agents that it has told.
-// The event is what happened, such as "reset". If old cannot be read, it is nil.
-func Hand(old, next *store.Tx, event string) (told []string) {
+// If old cannot be read, it is nil.
+func Hand(old, next *store.Tx, event Event) (told []string) {
 	s := &succession{
 		next: callIn(next), heirs: map[int64]int64{}, elders: map[int64]int64{}, news: map[int64][]string{}, losers: map[int64]bool{},
 	}
@@ -60,6 +69,9 @@ func Hand(old, next *store.Tx, event string) (told []string) {
 	s.pair()
 	for _, a := range running(s.old) {
 		s.carry(a)
+	}
+	if event == Restore {
+		changes.Carry(old, next, s.heirs)
 	}
 	s.compareClaims()
 	s.compareMail()

@@ -136,17 +136,17 @@ type Checked struct {
 }
 
 // Check is checkReservation. It reports the caller's own too, since a session may hold several names.
-func (client Client) Check(ctx context.Context, a PathArgs) (Checked, error) {
-	acting, paths, err := client.place(ctx, a.Path)
+func (c Client) Check(ctx context.Context, a PathArgs) (Checked, error) {
+	acting, paths, err := c.place(ctx, a.Path)
 	if err != nil {
 		return Checked{}, err
 	}
-	checked, err := api.CheckPaths.Call(ctx, client.Service, api.Caller{}, api.CheckRequest{Acting: acting, Paths: paths})
+	checked, err := api.CheckPaths.Call(ctx, c.Service, api.Caller{}, api.CheckRequest{Acting: acting, Paths: paths})
 	if len(checked.Conflicts) == 0 {
 		return Checked{Status: "none"}, err
 	}
 	first := max(0, slices.IndexFunc(checked.Conflicts, api.Conflict.Blocks))
-	all := render.Each(checked.Conflicts, func(c api.Conflict) Reservation { return reservationOf(c.Claim) })
+	all := render.Each(checked.Conflicts, func(conflict api.Conflict) Reservation { return reservationOf(conflict.Claim) })
 	return Checked{"active", new(all[first]), slices.Delete(all, first, first+1)}, nil
 }
 

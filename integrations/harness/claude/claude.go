@@ -39,13 +39,20 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
 		"PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool, "Stop": api.TurnEnd, "FileChanged": api.Bell,
+		"SubagentStop": api.SubagentEnd,
 	})
 	// Background tasks and channels start turns that nobody typed.
 	prompt := strings.TrimSpace(payload.Get("prompt").Str)
 	e.Automatic = e.Automatic || strings.HasPrefix(prompt, "<task-notification>") || strings.HasPrefix(prompt, "<channel")
 	e.Fork = payload.Get("source").Str == "fork"
 	e.Silent = payload.Get("agent_id").Exists() // only a subagent would hear
+	tasks := payload.Get("background_tasks")
+	e.Alone = e.Moment == api.TurnEnd && tasks.IsArray() && len(tasks.Array()) == 0
 	return e
+}
+
+func (Harness) SubagentOfCall(meta, _ gjson.Result) (subagent, call string) {
+	return "", meta.Get("claudecode/toolUseId").Str
 }
 
 // ReadHost takes Claude Code's own word. Under -p and the SDKs it says that nobody attends.

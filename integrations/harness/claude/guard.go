@@ -7,12 +7,12 @@ import (
 )
 
 // Claude Code resolves a path itself before it shows it to a hook.
-var guardedTools = harness.Tools{Event: "PreToolUse", List: []harness.Tool{
+var guardedTools = harness.Tools{Event: "PreToolUse", Ours: "mcp__.*" + harness.ServerName + "__.*", List: []harness.Tool{
 	{Name: "Edit", File: "file_path"},
-	{Name: "Write", File: "file_path"},
+	{Name: "Write", File: "file_path", Content: "content"},
 	{Name: "NotebookEdit", File: "notebook_path"},
 	{Name: "Bash", Command: "command"},
-	{Name: "Monitor", Command: "command"},
+	{Name: "Monitor", Command: "command", Background: true},
 }}
 
 func (Harness) DecodeTool(payload gjson.Result) harness.ToolUse {

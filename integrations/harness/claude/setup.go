@@ -72,11 +72,15 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 
 func hookEdits(in harness.Installation, settings harness.File) (edits []harness.Edit) {
 	remind := harness.Handler{Command: in.HookCommand("remind", name), Timeout: 5}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"} {
 		edits = append(edits, harness.HookEdit(settings, event, "", remind, harness.RunsHook("remind", name)))
 	}
 	guard := harness.Handler{Command: in.HookCommand("guard", name), Timeout: 5}
-	edits = append(edits, harness.HookEdit(settings, guardedTools.Event, guardedTools.Matcher(), guard, harness.RunsHook("guard", name)))
+	guarded := guardedTools
+	if in.Server() != harness.ServerName {
+		guarded.Ours = "mcp__" + in.Server() + "__.*"
+	}
+	edits = append(edits, harness.HookEdit(settings, guarded.Event, guarded.Matcher(), guard, harness.RunsHook("guard", name)))
 
 	// Exit 2 starts a turn with whatever is on stderr. The shell gives that
 	// status for one of ours and no other, and only ever fixed words with it.

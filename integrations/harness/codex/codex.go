@@ -36,7 +36,7 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
-		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd, "Interrupt": api.Interrupt,
+		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd, "Interrupt": api.Interrupt, "SubagentStop": api.SubagentEnd,
 	})
 	e.Silent = payload.Get("agent_id").Exists() // only a subagent would hear
 	return e
@@ -49,6 +49,13 @@ func (Harness) Encode(e harness.Event, r harness.Reply) string {
 
 func (Harness) SessionOfCall(meta, _ gjson.Result) string {
 	return cmp.Or(meta.Get("sessionId").Str, meta.Get("x-codex-turn-metadata.session_id").Str, meta.Get("threadId").Str)
+}
+
+func (h Harness) SubagentOfCall(meta, arguments gjson.Result) (subagent, call string) {
+	if thread := meta.Get("threadId").Str; thread != h.SessionOfCall(meta, arguments) {
+		return thread, ""
+	}
+	return "", ""
 }
 
 func configFolder(getenv func(string) string) string {
@@ -76,7 +83,7 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 	}
 	// Three seconds is the most that Codex allows at the end of a session.
 	remind := harness.Handler{Command: in.HookCommand("remind", name), Timeout: 3}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt", "SubagentStop", "SessionEnd"} {
 		edits = append(edits, harness.HookEdit(hooks, event, "", remind, harness.RunsHook("remind", name)))
 	}
 	guard := harness.Handler{Command: in.HookCommand("guard", name), Timeout: 5}

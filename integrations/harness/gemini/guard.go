@@ -7,7 +7,7 @@ import (
 )
 
 var guardedTools = harness.Tools{Event: "BeforeTool", List: []harness.Tool{
-	{Name: "write_file", File: "file_path", Opens: writtenFile},
+	{Name: "write_file", File: "file_path", Content: "content", Opens: writtenFile},
 	{Name: "replace", File: "file_path", Opens: replacedFile},
 	{Name: "run_shell_command", Command: "command", Dir: "dir_path"},
 }}

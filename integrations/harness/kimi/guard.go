@@ -10,7 +10,7 @@ import (
 )
 
 var guardedTools = harness.Tools{Event: "PreToolUse", List: []harness.Tool{
-	{Name: "Write", File: "path", Opens: editedFile},
+	{Name: "Write", File: "path", Content: "content", Opens: editedFile},
 	{Name: "Edit", File: "path", Opens: editedFile},
 	{Name: "Bash", Command: "command", Dir: "cwd"},
 }}
@@ -21,7 +21,11 @@ func editedFile(dir, written string, _ gjson.Result) []string {
 }
 
 func (Harness) DecodeTool(payload gjson.Result) harness.ToolUse {
-	return guardedTools.Decode(payload)
+	use := guardedTools.Decode(payload)
+	if payload.Get("tool_input.mode").Str == "append" && len(use.Files) > 0 {
+		use.Files[0].Whole, use.Files[0].Content = false, nil
+	}
+	return use
 }
 
 func (Harness) EncodeDenial(reason string) string {

@@ -32,11 +32,11 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd, "Stop": api.TurnEnd,
-		"Interrupt": api.Interrupt, "StopFailure": api.Interrupt,
+		"Interrupt": api.Interrupt, "StopFailure": api.Interrupt, "PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool,
 	})
 	// /fork starts and ends a copy while the person stays in the original.
 	e.Aside = e.Moment == api.SessionStart || e.Moment == api.SessionEnd
-	e.Silent = e.Aside
+	e.Silent = e.Aside || e.Moment == api.AfterTool
 	e.Last = e.Moment == api.TurnEnd // the hook runs once a turn, extended or not
 	return e
 }
@@ -99,6 +99,8 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 		addHook(event, "", "remind")
 	}
 	addHook(guardedTools.Event, guardedTools.Matcher(), "guard")
+	addHook("PostToolUse", guardedTools.Matcher(), "remind")
+	addHook("PostToolUseFailure", guardedTools.Matcher(), "remind")
 	// The command replaces the line that shows the model and directory, so ours shows them too.
 	edits = append(edits, in.StatusLineEdit(tui, []string{"status_line", "command"}, name, "{model} · {dir} · {full}", "agent-mail"))
 	return harness.Setup{Signs: []string{folder}, Edits: edits, Steps: map[harness.Part]string{

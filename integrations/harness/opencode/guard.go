@@ -11,7 +11,7 @@ import (
 
 var guardedTools = harness.Tools{Event: "tool.execute.before", List: []harness.Tool{
 	{Name: "edit", File: "filePath", Opens: editedFile},
-	{Name: "write", File: "filePath", Opens: editedFile},
+	{Name: "write", File: "filePath", Content: "content", Opens: editedFile},
 	{Name: "apply_patch", Patch: "patchText", Opens: patchedFile},
 	{Name: "bash", Command: "command", Dir: "workdir"},
 }}

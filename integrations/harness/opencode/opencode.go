@@ -27,7 +27,7 @@ func (Harness) Traits() harness.Traits {
 
 var moments = map[string]api.Moment{
 	"chat.message": api.Prompt, "tool.execute.after": api.AfterTool, "session.idle": api.TurnEnd, "bell.rang": api.Bell,
-	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd, "screen.changed": api.Screen,
+	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd, "screen.changed": api.Screen, "subagent.idle": api.SubagentEnd,
 }
 
 func (Harness) Recognizes(payload gjson.Result) bool {
@@ -38,7 +38,7 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, moments)
 	e.Automatic = e.Automatic || payload.Get("synthetic").Bool()
-	e.Silent = payload.Get("subagent").Bool()
+	e.Silent = e.Subagent != ""
 	e.Unattended = payload.Get("off_screen").Bool()
 	return e
 }
@@ -69,6 +69,10 @@ func (Harness) Encode(e harness.Event, r harness.Reply) string {
 
 func (Harness) SessionOfCall(_, arguments gjson.Result) string {
 	return arguments.Get("_session").Str
+}
+
+func (Harness) SubagentOfCall(_, arguments gjson.Result) (subagent, call string) {
+	return arguments.Get("_subagent").Str, ""
 }
 
 // WakeAddress is a file that the plugin watches. A session starts with its first prompt.

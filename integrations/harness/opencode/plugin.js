@@ -47,6 +47,8 @@ function guarded(handler) {
     });
 }
 
+const useOf = (tool, id, args) => ({ tool_name: tool, tool_use_id: id, tool_input: args });
+
 export const AgentMail = async ({ client, directory }) => {
   // sessions holds those that were prompted in this process, without their subagents.
   const sessions = new Map();
@@ -71,7 +73,7 @@ export const AgentMail = async ({ client, directory }) => {
 
   async function describe(event, id, fields) {
     const root = await rootOf(id);
-    return { hook_event_name: event, session_id: root, subagent: root !== id, off_screen: !(await isOnScreen(root)), cwd: directory, ...fields };
+    return { hook_event_name: event, session_id: root, agent_id: root === id ? undefined : id, off_screen: !(await isOnScreen(root)), cwd: directory, ...fields };
   }
 
   // relay keeps events in order: the end of one turn must not overtake the next prompt.
@@ -130,13 +132,16 @@ export const AgentMail = async ({ client, directory }) => {
       if (bell) listen(sessions.get(sessionID), bell);
     },
 
-    async "tool.execute.before"({ tool, sessionID }, { args }) {
-      if (serverIsOurs && tool.startsWith(server + "_")) args._session = await rootOf(sessionID);
-      if (editsOrRuns.test(tool)) return ask("guard", await describe("tool.execute.before", sessionID, { tool_name: tool, tool_input: args }));
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      if (serverIsOurs && tool.startsWith(server + "_")) {
+        args._session = await rootOf(sessionID);
+        if (args._session !== sessionID) args._subagent = sessionID;
+      }
+      if (editsOrRuns.test(tool)) return ask("guard", await describe("tool.execute.before", sessionID, useOf(tool, callID, args)));
     },
 
-    async "tool.execute.after"({ sessionID }, result) {
-      const { context } = await relay("tool.execute.after", sessionID);
+    async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
+      const { context } = await relay("tool.execute.after", sessionID, editsOrRuns.test(tool) && useOf(tool, callID, args));
       if (!context) return;
       // An MCP result has yet to be cut to length, and loses its end.
       if (Array.isArray(result.content)) result.content.unshift({ type: "text", text: context });
@@ -153,6 +158,7 @@ export const AgentMail = async ({ client, directory }) => {
       }
       const { info, sessionID: id = info?.sessionID ?? info?.id } = properties;
       const session = sessions.get(id);
+      if (type === "session.idle" && roots.has(id) && roots.get(id) !== id) await relay("subagent.idle", id);
       if (!session) return;
       if (type === "session.idle") await offerTurn(type, id);
       if (type === "session.deleted" && sessions.delete(id)) await relay(type, id);

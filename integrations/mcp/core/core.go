@@ -18,6 +18,6 @@ func Set() tool.Set {
 	return tool.Set{Name: "core", Instructions: instructions, Tools: slices.Concat(
 		tool.InGroup("identity", listSessionsTool()),
 		tool.InGroup("messaging", mailTools()...),
-		tool.InGroup("reservations", claimTools()...),
+		tool.InGroup("reservations", append(claimTools(), changesTool())...),
 	)}
 }

@@ -45,7 +45,7 @@ func (s *Scope) check(params []param, given gjson.Result) error {
 
 // addedByHarness knows Gemini's argument to every tool, and our OpenCode plugin's.
 func addedByHarness(name string) bool {
-	return name == "wait_for_previous" || name == "_session"
+	return name == "wait_for_previous" || name == "_session" || name == "_subagent"
 }
 
 // isBlank reports whether a value says no more than leaving it out would.

@@ -83,6 +83,9 @@ func agentTable(list api.AgentList) string {
 		harness := cmp.Or(session.Harness, session.Client, agent.Program, "-")
 		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s", render.Line(agent.DisplayName), render.Presence(agent.Presence, list.Now),
 			render.Line(harness), render.Line(agent.Project.Label), render.Line(strings.Join(agentNotes(agent), ", "))))
+		for _, subagent := range agent.Subagents {
+			lines = append(lines, fmt.Sprintf("  %s\tbusy\t\t\tsubagent", render.Line(subagent)))
+		}
 	}
 	return cmdutil.Columns(lines)
 }

@@ -23,6 +23,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/client"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/resolve"
 )
 
@@ -219,4 +220,18 @@ func (env *Env) Hurried(patience time.Duration) (api.Service, error) {
 	}
 	c.Patience, c.Lenient, c.Warn = patience, true, nil
 	return c, nil
+}
+
+// Recorder keeps the record of uncommitted work for a caller, once the command has connected.
+// It has no folder for copies where there is no home.
+func (env *Env) Recorder(caller api.Caller) worktree.Recorder {
+	r := worktree.Recorder{Service: env.Client, Caller: caller}
+	if env.Client.Paths.Database != "" {
+		r.Copies = worktree.Copies(env.Client.Paths.Copies())
+	}
+	if env.Client.URL != "" {
+		name, _ := os.Hostname()
+		r.Host = cmp.Or(name, "elsewhere")
+	}
+	return r
 }

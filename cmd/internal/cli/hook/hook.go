@@ -64,7 +64,7 @@ func RemindCommand(env *cmdutil.Env) *cobra.Command {
 
 // hookCommand completes a command that answers a hook's payload within the deadline, and never fails.
 func hookCommand(env *cmdutil.Env, cmd *cobra.Command, respond func(context.Context, hooks.Hook) (hooks.Answer, error)) *cobra.Command {
-	hook := hooks.Hook{Table: env.Harnesses}
+	hook := hooks.Hook{Table: env.Harnesses, Limit: hookTimeout}
 	var debug bool
 	cmd.Annotations, cmd.Args = map[string]string{cmdutil.NeverFails: "yes"}, cmdutil.NoArguments
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -79,6 +79,13 @@ func hookCommand(env *cmdutil.Env, cmd *cobra.Command, respond func(context.Cont
 				return err
 			}
 			hook.Bells, hook.Remote = env.Client.Paths.Bells(), configs.IsRemote()
+			recorder := env.Recorder(api.Caller{})
+			hook.Copies, hook.Host = recorder.Copies, recorder.Host
+			hook.FinishLater = func(checkout string) {
+				if hook.Copies.NeedsRunner(checkout) {
+					_ = detach("hooks", "scan", checkout) // the next hook tries again
+				}
+			}
 			wait := 400 * time.Millisecond
 			if hook.Harness != "" {
 				wait = math.MaxInt64 // a payload is sure to come, and nothing can be said without it

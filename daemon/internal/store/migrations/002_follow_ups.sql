@@ -42,3 +42,106 @@ INSERT OR IGNORE INTO marked_folders SELECT p.id, s.checkout FROM sessions s JOI
 -- Whether an imported record is a message or a claim.
 ALTER TABLE imported ADD COLUMN kind TEXT NOT NULL DEFAULT 'message';
 UPDATE imported SET kind = 'claim', id = -id WHERE id < 0;
+
+-- Whoever has changed a file. An agent has one row, and one more for each subagent.
+CREATE TABLE authors (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id INTEGER REFERENCES agents ON DELETE SET NULL,
+    name     TEXT NOT NULL, -- for when the agent is gone
+    -- The harness's id for a subagent, until it ends, and its number among its parent's.
+    subagent TEXT NOT NULL DEFAULT '',
+    number   INTEGER NOT NULL DEFAULT 0,
+    seen_at  INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX authors_by_agent ON authors (agent_id, subagent);
+CREATE INDEX authors_running ON authors (id) WHERE subagent != '';
+INSERT INTO authors (id, agent_id, name) VALUES (1, 1, 'Overseer');
+
+-- The calls of our own tools and commands that a hook has seen a subagent begin.
+CREATE TABLE subagent_calls (
+    id         TEXT NOT NULL,
+    author_id  INTEGER NOT NULL REFERENCES authors ON DELETE CASCADE,
+    shell      INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (id, author_id)
+) STRICT, WITHOUT ROWID;
+ALTER TABLE claims ADD COLUMN subagent_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE warnings ADD COLUMN subagent_id INTEGER NOT NULL DEFAULT 0;
+-- Set on news of lost work, which is worth a wake.
+ALTER TABLE warnings ADD COLUMN loss INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE checkouts (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    path     TEXT NOT NULL,
+    host     TEXT NOT NULL, -- empty on this machine
+    project  TEXT NOT NULL, -- its key, since the record outlasts a restore
+    revision INTEGER NOT NULL DEFAULT 0,
+    scan     TEXT NOT NULL DEFAULT '{}', -- JSON of the last complete one
+    seen_at  INTEGER NOT NULL,
+    UNIQUE (path, host)
+) STRICT;
+
+-- Files that hold uncommitted work or have lost some, and those about to be edited.
+CREATE TABLE files (
+    checkout_id INTEGER NOT NULL REFERENCES checkouts ON DELETE CASCADE,
+    path        TEXT NOT NULL,
+    state       TEXT NOT NULL, -- JSON
+    head        TEXT NOT NULL,
+    stamp       TEXT NOT NULL,
+    dirty_at    INTEGER NOT NULL,
+    PRIMARY KEY (checkout_id, path)
+) STRICT, WITHOUT ROWID;
+
+-- Tool calls that may have changed files which nobody has looked at since.
+CREATE TABLE calls (
+    checkout_id INTEGER NOT NULL REFERENCES checkouts ON DELETE CASCADE,
+    author_id   INTEGER NOT NULL REFERENCES authors ON DELETE CASCADE,
+    id          TEXT NOT NULL,
+    facts       TEXT NOT NULL, -- JSON
+    -- When it can last have changed anything, by its machine's clock, or 0 while it runs.
+    ends_at     INTEGER NOT NULL,
+    created_at  INTEGER NOT NULL,
+    PRIMARY KEY (checkout_id, author_id, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE changes (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    checkout_id INTEGER NOT NULL REFERENCES checkouts ON DELETE CASCADE,
+    path        TEXT NOT NULL,
+    author      TEXT NOT NULL, -- authors' ids, with commas
+    added       INTEGER NOT NULL,
+    removed     INTEGER NOT NULL,
+    before      TEXT NOT NULL, -- JSON
+    after       TEXT NOT NULL, -- JSON
+    state       TEXT NOT NULL,
+    created_at  INTEGER NOT NULL
+) STRICT;
+CREATE INDEX changes_by_file ON changes (checkout_id, path, state);
+
+CREATE TABLE losses (
+    change_id   INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+    checkout_id INTEGER NOT NULL REFERENCES checkouts ON DELETE CASCADE,
+    owner       TEXT NOT NULL, -- as changes.author
+    added       INTEGER NOT NULL,
+    removed     INTEGER NOT NULL,
+    state       TEXT NOT NULL,
+    told        INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (change_id, owner)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX losses_open ON losses (checkout_id) WHERE state = 'lost';
+
+-- When old copies were last deleted, and the size of those made since.
+ALTER TABLE upkeep ADD COLUMN copies_tidied_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE upkeep ADD COLUMN copied INTEGER NOT NULL DEFAULT 0;
+
+-- Each edit on record becomes a call, by which the first scan gives the file to its agent.
+INSERT INTO authors (agent_id, name) SELECT id, name FROM agents WHERE id IN (SELECT agent_id FROM traces);
+INSERT INTO checkouts (path, host, project, seen_at) SELECT t.checkout, '', min(p.key), max(t.edited_at)
+    FROM traces t JOIN agents a ON a.id = t.agent_id JOIN projects p ON p.id = a.project_id GROUP BY t.checkout;
+INSERT INTO calls SELECT k.id, w.id, 'edit ' || t.id,
+        json_object('id', 'edit ' || t.id, 'edit', json('true'), 'targets', json_array(t.path), 'scanned', json('true'),
+            'closed', strftime('%Y-%m-%dT%H:%M:%fZ', (t.edited_at + 660000) / 1000.0, 'unixepoch')),
+        t.edited_at, t.edited_at
+    FROM traces t JOIN checkouts k ON k.path = t.checkout JOIN authors w ON w.agent_id = t.agent_id;
+DROP TABLE traces;
+DELETE FROM cautions WHERE about GLOB 'trace *' OR about GLOB 'sweep *';

@@ -1,0 +1,130 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"agentmail/daemon/api"
+	"agentmail/daemon/worktree"
+	"agentmail/integrations/harness"
+	"agentmail/integrations/shell"
+)
+
+const (
+	// lingering is how long a command that was left running may be behind a change.
+	lingering = 10 * time.Minute
+	// The tenths of a hook's time that a look at the files may take. A prompt is hardly kept waiting.
+	aroundATool, atAPrompt = 7, 1
+)
+
+func (h Hook) recorder(caller api.Caller) worktree.Recorder {
+	return worktree.Recorder{Service: h.Service, Caller: caller, Copies: h.Copies, Host: h.Host}
+}
+
+// patience is what is left, when it is first asked, of some tenths of the hook's time.
+func (h Hook) patience(tenths time.Duration) func() func() time.Duration {
+	start, limit := time.Now(), sync.OnceValue(h.Limit)
+	return func() func() time.Duration {
+		spent := time.Since(start)
+		return func() time.Duration { return limit()*tenths/10 - spent }
+	}
+}
+
+// record stores a view, and hands on whatever is left of its work.
+func (h Hook) record(ctx context.Context, v *worktree.View, req api.RecordRequest) error {
+	err := v.Record(ctx, req)
+	if err == nil && ((!v.Complete && v.Fault == nil) || v.TidyDue) {
+		h.FinishLater(v.Place.Checkout)
+	}
+	return errors.Join(err, v.Fault)
+}
+
+// afterTool records what a tool has done. Unrecorded takes what to tell its agent should the store not take that.
+func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.ToolUse, unrecorded func(string)) error {
+	effects := effectsOf(use)
+	if caller.Subagent != "" && effects.RunsUs {
+		if _, err := api.NoteSubagentCall.Call(ctx, h.Service, caller, api.SubagentCall{ID: use.ID, Over: true}); err != nil {
+			return err
+		}
+	}
+	if h.Copies == "" || effects.ReadOnly {
+		return nil
+	}
+	now := api.At(time.Now())
+	// The command has run, so its text no longer shows what it found. Its record does.
+	visits, err := visitsOf(caller.Place, use, shell.Effects{})
+	return errors.Join(err, h.endCalls(ctx, caller, visits, aroundATool, unrecorded, func(v visit, me api.Author, open []api.ToolCall) []api.ToolCall {
+		i := slices.IndexFunc(open, func(call api.ToolCall) bool { return call.ID == use.ID })
+		call := v.call(use)
+		switch {
+		case i >= 0:
+			call = open[i]
+			call.Closed = now
+		case use.Edits: // its first hook found the store locked, or never ran
+			const recently = -5 * time.Second
+			call.Author, call.Opened, call.Closed = me, now.Add(recently), now
+		default:
+			call.Author, call.Closed, call.Lingers = me, 1, now
+		}
+		if use.Background || effects.Background {
+			call.Lingers = now.Add(lingering)
+		}
+		return []api.ToolCall{call}
+	}))
+}
+
+// betweenCalls catches what has changed with no hook round it, and ends the calls whose second hook never came.
+func (h Hook) betweenCalls(ctx context.Context, caller api.Caller, moment api.Moment) error {
+	if h.Copies == "" || caller.Place.Checkout == "" {
+		return nil
+	}
+	now, tenths := api.At(time.Now()), time.Duration(atAPrompt)
+	if moment == api.TurnEnd || moment == api.SubagentEnd {
+		tenths = aroundATool / 2
+	}
+	here := []*visit{{place: caller.Place, whole: true}}
+	return h.endCalls(ctx, caller, here, tenths, func(string) {}, func(_ visit, _ api.Author, open []api.ToolCall) []api.ToolCall {
+		for i := range open {
+			open[i].Closed = now
+			switch moment {
+			case api.SessionStart, api.Prompt: // nobody knows when it ended, or whether it ever ran
+				open[i].Closed, open[i].Lingers = open[i].Opened, now
+			case api.Interrupt:
+				if !open[i].Edit {
+					open[i].Lingers = now.Add(lingering)
+				}
+			}
+		}
+		return open
+	})
+}
+
+// endCalls looks at some checkouts, and at any other in which the caller has a call open.
+func (h Hook) endCalls(ctx context.Context, caller api.Caller, visits []*visit, tenths time.Duration, unrecorded func(string),
+	ending func(v visit, me api.Author, open []api.ToolCall) []api.ToolCall,
+) error {
+	var faults []error
+	patience := h.patience(tenths)
+	for i := 0; i < len(visits); i++ {
+		at := *visits[i]
+		job := at.job(patience())
+		job.Ending = func(me api.Author, open []api.ToolCall) []api.ToolCall { return ending(at, me, open) }
+		v, err := h.recorder(caller).Look(ctx, job)
+		if err != nil {
+			return err
+		}
+		if text := unrecordedText(v); text != "" {
+			unrecorded(text)
+		}
+		faults = append(faults, h.record(ctx, v, api.RecordRequest{Enlist: v.Me == api.NewAuthor && caller.Subagent == ""}))
+		for _, place := range v.Elsewhere {
+			if !slices.ContainsFunc(visits, func(other *visit) bool { return other.place.Checkout == place.Checkout }) {
+				visits = append(visits, &visit{place: place, whole: true})
+			}
+		}
+	}
+	return errors.Join(faults...)
+}

@@ -1,0 +1,129 @@
+package shell
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// writers are the programs whose arguments show which files they change.
+var writers = map[string]func(*shell, []string){
+	"tee": func(s *shell, args []string) {
+		given, files := operandsOf(args, "")
+		s.write(Write{Follows: true, Whole: !given.has("-a --append")}, slices.DeleteFunc(files, func(f string) bool { return strings.HasPrefix(f, "/dev/") })...)
+	},
+	"rm": func(s *shell, args []string) {
+		given, files := operandsOf(args, "")
+		s.write(Write{Whole: true, Tree: given.has("-r -R --recursive")}, files...)
+	},
+	"unlink":   eachOperand("", Write{Whole: true}),
+	"shred":    eachOperand("-n -s", Write{Whole: true, Follows: true}),
+	"truncate": eachOperand("-s -r --size --reference", Write{Whole: true, Follows: true}),
+	"touch":    eachOperand("-d -r -t --date --reference", Write{Follows: true}),
+	"sponge":   eachOperand("", Write{Follows: true}),
+	"dd": func(s *shell, args []string) {
+		for _, arg := range args {
+			if file, ok := strings.CutPrefix(arg, "of="); ok && !strings.HasPrefix(file, "/dev/") {
+				s.write(Write{Whole: !slices.Contains(args, "conv=notrunc"), Follows: true}, file)
+			}
+		}
+	},
+	"chmod": func(s *shell, args []string) {
+		if given, operands := operandsOf(args, ""); given.has("-r -w -x") { // a mode may look like an option
+			s.write(Write{Follows: true}, operands...)
+		} else if len(operands) > 0 {
+			s.write(Write{Follows: true}, operands[1:]...)
+		}
+	},
+	"sed": sed, "gsed": sed, "perl": inPlace, "ruby": inPlace,
+	"cp": copier(false), "install": copier(false), "ln": copier(false), "mv": copier(true),
+	"patch": func(s *shell, args []string) {
+		if given, operands := operandsOf(args, "-p -i -d -o -F"); len(operands) > 0 && !given.has("-d -o --dry-run") {
+			s.write(Write{Follows: true}, operands[0])
+		}
+	},
+}
+
+func operandsOf(args []string, valued string) (options, []string) {
+	given, operands, paths := allOptions(args, valued)
+	return given, slices.Concat(operands, paths)
+}
+
+func eachOperand(valued string, how Write) func(*shell, []string) {
+	return func(s *shell, args []string) {
+		_, files := operandsOf(args, valued)
+		s.write(how, files...)
+	}
+}
+
+func sed(s *shell, args []string) {
+	given, operands := operandsOf(args, "-e -f -l -i? --expression --file")
+	operands = slices.DeleteFunc(operands, func(arg string) bool { return arg == "" }) // macOS's suffix for -i
+	if !given.has("-e -f --expression --file") && len(operands) > 0 {
+		operands = operands[1:]
+	}
+	if given.has("-i --in-place") {
+		s.write(Write{}, operands...)
+	}
+}
+
+func inPlace(s *shell, args []string) {
+	given, operands := leadingOptions(args, "-e -E -I -r -i? -M? -m? -F?")
+	if !given.has("-e -E") && len(operands) > 0 {
+		operands = operands[1:]
+	}
+	if given.has("-i") {
+		s.write(Write{}, operands...)
+	}
+	s.notePlaces(args)
+}
+
+// copier is for a program that takes sources, and then where they go.
+func copier(moves bool) func(*shell, []string) {
+	return func(s *shell, args []string) {
+		given, sources := operandsOf(args, "-t -m -o -g -S --target-directory --suffix --mode")
+		var destination string
+		for _, o := range given {
+			if among("-t --target-directory", o.name) {
+				destination = o.value
+			}
+		}
+		if destination == "" && len(sources) > 1 {
+			destination, sources = sources[len(sources)-1], sources[:len(sources)-1]
+		}
+		info, err := os.Stat(s.full(destination))
+		intoFolder := err == nil && info.IsDir() && !given.has("-T --no-target-directory")
+		for _, source := range sources {
+			to := destination
+			if intoFolder && !strings.HasSuffix(source, "/.") {
+				to = filepath.Join(destination, filepath.Base(source))
+			}
+			s.copyOne(source, to, moves, given.has("-n --no-clobber"))
+		}
+	}
+}
+
+func (s *shell) copyOne(source, to string, moves, gently bool) {
+	if moves {
+		s.write(Write{Whole: true, Tree: true, MovedTo: cmp.Or(s.full(to), unknown)}, source)
+	}
+	from := s.full(source)
+	if info, err := os.Stat(from); err != nil || !info.IsDir() || moves {
+		s.write(Write{Whole: !gently, Follows: !moves}, to)
+		return
+	}
+	// A folder that is copied onto another replaces only the files that both have.
+	_ = fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read is not evident
+		s.words++
+		if s.words > mostWords {
+			return fs.SkipAll
+		}
+		if err == nil && !entry.IsDir() {
+			s.write(Write{Whole: !gently, Follows: true}, filepath.Join(to, name))
+		}
+		return nil
+	})
+}
