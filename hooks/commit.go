@@ -62,7 +62,7 @@ func commitAnswer(v api.Verdict) Answer {
 		answer.Text += fmt.Sprintf("\n  And %d more.", more)
 	}
 	if v.Deny {
-		answer.Text += "\nCommit only your own files ('git restore --staged PATH' leaves one out), or ask the holder with send_mail or 'agent-mail send'." +
+		answer.Text += "\nCommit only your own lines ('agent-mail commit -m MESSAGE'), or ask the holder with send_mail or 'agent-mail send'." +
 			"\nIf the holder or the user agrees, AGENT_MAIL_BYPASS=1 skips this check."
 	}
 	return answer

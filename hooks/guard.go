@@ -3,6 +3,7 @@ package hooks
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -57,7 +58,7 @@ func (h Hook) Guard(ctx context.Context) (string, error) {
 	if !known {
 		return "", nil
 	}
-	effects := effectsOf(g.use)
+	effects := effectsOf(ctx, g.use)
 	var unnoted error
 	if g.caller.Subagent != "" && (g.use.MCP || effects.RunsUs) {
 		_, unnoted = api.NoteSubagentCall.Call(ctx, h.Service, g.caller, api.SubagentCall{ID: g.use.ID, Shell: !g.use.MCP})
@@ -65,11 +66,18 @@ func (h Hook) Guard(ctx context.Context) (string, error) {
 	if effects.ReadOnly {
 		return "", unnoted
 	}
+	// The files are looked at while the claims are.
+	looking, stop := context.WithCancel(ctx)
+	defer stop()
+	looked := make(chan sights, 1)
+	go func() { looked <- g.look(looking, effects) }()
 	r, err := g.byClaims(ctx, effects)
-	if !r.deny && h.Copies != "" {
-		var unseen error
-		r, unseen = g.byWork(ctx, effects, r)
-		err = errors.Join(err, unseen)
+	if !r.deny {
+		seen := <-looked
+		if len(seen.views) > 0 {
+			r, seen.err = g.byWork(ctx, effects, seen, r)
+		}
+		err = errors.Join(err, seen.err)
 	}
 	text := g.encode(r)
 	if text == "" && r.text != "" {
@@ -147,21 +155,48 @@ func (g guard) byClaims(ctx context.Context, effects shell.Effects) (ruling, err
 	return r, unresolved
 }
 
-// byWork looks at the files as they are before the call, and judges it by the uncommitted work that it would reach.
-// Unless it is denied, the call is then on record, so that what changes next is its agent's.
-func (g guard) byWork(ctx context.Context, effects shell.Effects, r ruling) (ruling, error) {
-	visits, _ := visitsOf(g.caller.Place, g.use, effects) // byClaims reports the same fault
-	var views []*worktree.View
-	at, patience := stakes{subagent: g.caller.Subagent}, g.patience(aroundATool)
-	for _, visit := range visits {
+// sights are a view for each visit of a call, or none if there is no record to keep.
+type sights struct {
+	visits []*visit
+	views  []*worktree.View
+	err    error
+}
+
+// look sees the files as they are before the call.
+func (g guard) look(ctx context.Context, effects shell.Effects) (seen sights) {
+	defer func() {
+		if raised := recover(); raised != nil {
+			seen = sights{err: fmt.Errorf("hit a bug: %v", raised)}
+		}
+	}()
+	if g.Copies == "" {
+		return seen
+	}
+	patience := g.patience(aroundATool)
+	seen.visits, _ = visitsOf(ctx, g.caller.Place, g.use, effects) // byClaims reports the same fault
+	for _, visit := range seen.visits {
 		job := visit.job(patience())
-		job.Cautions = len(visit.writes)+len(visit.git) > 0
+		job.Cautions = len(visit.writes)+len(visit.git)+len(visit.takings) > 0 || visit.removal != ""
 		v, err := g.recorder(g.caller).Look(ctx, job)
 		if err != nil || v.Off || v.Me == "" {
-			return r, err
+			return sights{err: err}
 		}
-		views = append(views, v)
-		at.weigh(visit, v)
+		seen.views = append(seen.views, v)
+	}
+	return seen
+}
+
+// byWork judges a call by the uncommitted work that it would reach. Unless it is
+// denied, the call is then on record, so that what changes next is its agent's.
+func (g guard) byWork(ctx context.Context, effects shell.Effects, seen sights, r ruling) (ruling, error) {
+	visits, views, at := seen.visits, seen.views, stakes{subagent: g.caller.Subagent}
+	for i, v := range views {
+		at.weigh(ctx, visits[i], v)
+	}
+	if effects.Commits && views[0].Guard == "deny" {
+		if news := g.branchNews(ctx, views); news != "" {
+			return ruling{true, "Command denied. " + news + " If that is where you mean to commit, run it again."}, nil
+		}
 	}
 	var told api.RecordRequest
 	worst, unrecorded := at.worst(), r
@@ -170,7 +205,7 @@ func (g guard) byWork(ctx context.Context, effects shell.Effects, r ruling) (rul
 		repeated := slices.ContainsFunc(views, func(v *worktree.View) bool { return slices.Contains(v.Cautions, key) })
 		switch {
 		case repeated:
-			told.Spent = []string{key}
+			told.Spent, told.Taking = []string{key}, worst.objects
 		case worst.harm == edits || views[0].Guard == "warn":
 			r.text, told.Cautioned = strings.TrimSpace(r.text+" "+worst.warning()), at.warnings
 			unrecorded = r
@@ -194,13 +229,25 @@ func (g guard) byWork(ctx context.Context, effects shell.Effects, r ruling) (rul
 		}
 		told = api.RecordRequest{}
 	}
-	return r, errors.Join(faults...)
+	return r, errors.Join(append(faults, g.recordGone(ctx, g.caller, views[0], nil))...)
+}
+
+// branchNews is what the agent has yet to hear about its branch, which may have moved since the last hook.
+func (g guard) branchNews(ctx context.Context, views []*worktree.View) string {
+	for _, v := range views {
+		if v.HasMoved() && v.Record(ctx, api.RecordRequest{}) != nil {
+			return "" // the record that follows reports the fault
+		}
+	}
+	news, _ := api.TakeBranchNews.Call(ctx, g.Service, g.caller, api.None{}) // a locked store keeps it for a later hook
+	return news
 }
 
 // opening is the record of a call that is about to run.
 func opening(at *visit, v *worktree.View, use harness.ToolUse, effects shell.Effects) api.ToolCall {
 	call := at.call(use)
 	call.Opened, call.Scanned, call.Recovers = api.At(time.Now()), v.Complete, effects.Recovers
+	call.Git, call.Plain = effects.RunsGit, use.Command != "" && !effects.Opaque
 	if use.Command == "" {
 		return call
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"agentmail/daemon/api"
@@ -61,6 +60,7 @@ func (s *stake) danger() string {
 	for _, owner := range slices.Sorted(maps.Keys(s.owners)) {
 		parts = append(parts, fmt.Sprintf("%s by %s", s.owners[owner], render.Who(owner, s.authors)))
 	}
+	parts = append(parts, slices.Compact(slices.Sorted(slices.Values(s.things)))...)
 	if more := len(parts) - mostListed; more > 0 {
 		parts = append(parts[:mostListed], "work by "+render.Count(more, "more agent"))
 	}
@@ -79,6 +79,9 @@ func (s *stake) danger() string {
 	case replaces:
 		return fmt.Sprintf("Replacing or deleting %s would drop work that is not yours: %s.", listOnce(s.written), work)
 	}
+	if len(s.owners) == 0 && len(s.things) > 0 {
+		return fmt.Sprintf("%s would take away or rewrite what is not yours: %s.", verbs, work)
+	}
 	return fmt.Sprintf("%s would discard work that is not yours: %s.", verbs, work)
 }
 
@@ -92,8 +95,15 @@ func (s *stake) warning() string {
 // denial gives the safe way first. Only one that has been recorded lets a repeat through.
 func (s *stake) denial(use harness.ToolUse, recorded bool) string {
 	safely := "Name only your own files, which 'agent-mail changes --mine' lists, or ask first."
-	if s.harm == replaces {
+	switch {
+	case s.safely != "":
+		safely = s.safely
+	case s.harm == replaces:
 		safely = "Read it again and edit only the part that you mean to change, or ask first with send_mail."
+	case s.harm == takes && (slices.Contains(s.verbs, "git add") || slices.Contains(s.verbs, "git commit")):
+		safely = "To commit only your own lines, even within a shared file, run: agent-mail commit -m MESSAGE."
+	case len(s.owners) == 0 && len(s.things) > 0:
+		safely = "Ask first with send_mail, or leave that as it is and add a commit of your own."
 	}
 	noCopy := s.leftOut
 	for _, amount := range s.owners {
@@ -137,7 +147,7 @@ func listOnce(names []string) string {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	var quoted []string
 	for _, name := range names[:min(len(names), mostListed)] {
-		quoted = append(quoted, strconv.Quote(name))
+		quoted = append(quoted, render.QuotePath(name))
 	}
 	if more := len(names) - mostListed; more > 0 {
 		quoted = append(quoted, fmt.Sprintf("%d more", more))

@@ -145,7 +145,8 @@ func NoticeText(n api.Notice, advice string) string {
 		}
 	}
 	if n.Warning != "" {
-		sentences = append(sentences, n.Warning)
+		// It may end in a command, which nothing must seem to continue.
+		sentences = append(sentences, n.Warning+map[bool]string{true: "\n"}[n.Mail != nil])
 	}
 	if n.Mail != nil {
 		sentences = append(sentences, mailText(*n.Mail, n.Now, words))

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -25,6 +26,10 @@ type stake struct {
 	unseen  bool
 	leftOut int
 	authors api.Authors
+	// things are the commits, stashes and checkouts at stake, in words. Objects has those whose makers will need their ids.
+	things, objects []string
+	// safely is the safe way, if there is a better one than usual.
+	safely string
 }
 
 // A harm is what a call would do to the work, the least first.
@@ -50,7 +55,14 @@ func (s *stake) add(v *worktree.View, w worktree.Work, share api.Share) {
 	maps.Copy(s.authors, v.Authors)
 }
 
-func (s *stake) isEmpty() bool { return len(s.owners) == 0 && !s.unseen && s.leftOut == 0 }
+// addThing takes words with a place for the owner's name.
+func (s *stake) addThing(v *worktree.View, verb string, owner api.Author, words string) {
+	s.things, s.verbs = append(s.things, fmt.Sprintf(words, render.Who(owner, v.Authors))), append(s.verbs, verb)
+}
+
+func (s *stake) isEmpty() bool {
+	return len(s.owners)+len(s.things) == 0 && !s.unseen && s.leftOut == 0
+}
 
 // stakes are those of one call, by their harm.
 type stakes struct {
@@ -73,7 +85,8 @@ func (all *stakes) worst() *stake {
 }
 
 // weigh adds what a visit would reach in a checkout.
-func (all *stakes) weigh(at *visit, v *worktree.View) {
+func (all *stakes) weigh(ctx context.Context, at *visit, v *worktree.View) {
+	all.weighHistory(at, v)
 	if len(at.writes)+len(at.git) == 0 {
 		return
 	}
@@ -94,7 +107,7 @@ func (all *stakes) weigh(at *visit, v *worktree.View) {
 		}
 		for _, g := range at.git {
 			if g.reaches(work) {
-				all.weighGit(v, work, g)
+				all.weighGit(ctx, v, work, g)
 			}
 		}
 	}
@@ -129,8 +142,12 @@ func (all *stakes) weighWrite(v *worktree.View, work worktree.Work, w write) {
 	}
 }
 
-func (all *stakes) weighGit(v *worktree.View, work worktree.Work, g gitAct) {
-	for _, share := range work.Shares {
+func (all *stakes) weighGit(ctx context.Context, v *worktree.View, work worktree.Work, g gitAct) {
+	shares := work.Shares
+	if g.Reach == shell.Staged && work.Unstaged {
+		shares = v.Staged(ctx, work)
+	}
+	for _, share := range shares {
 		s := &all.of[takes]
 		switch standing := v.Authors.Standing(share.Owner, v.Me); {
 		case standing == api.Own:
@@ -167,5 +184,5 @@ func cautionKey(kind string, parts ...any) string {
 // repeatKey is the same for a call that repeats a denied one.
 func repeatKey(me api.Caller, use harness.ToolUse, s *stake) string {
 	paths := render.Each(use.Files, func(f harness.EditedFile) string { return f.Path })
-	return cautionKey("denied", me.Subagent, use.Dir, strings.Fields(use.Command), paths, slices.Sorted(maps.Keys(s.owners)))
+	return cautionKey("denied", me.Subagent, use.Dir, strings.Fields(use.Command), paths, slices.Sorted(maps.Keys(s.owners)), slices.Sorted(slices.Values(s.things)))
 }

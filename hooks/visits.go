@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path"
@@ -21,9 +22,12 @@ import (
 type visit struct {
 	place api.Place
 	// whole is true if a command may change any file there.
-	whole  bool
-	writes []write
-	git    []gitAct
+	whole   bool
+	writes  []write
+	git     []gitAct
+	takings []taking
+	// removal names the command that would delete or move the checkout itself.
+	removal string
 }
 
 // A write is a file that a call evidently changes or, with tree, a folder that it removes or moves.
@@ -44,15 +48,15 @@ type gitAct struct {
 }
 
 // effectsOf is read-only for a tool that is no concern of ours.
-func effectsOf(use harness.ToolUse) shell.Effects {
+func effectsOf(ctx context.Context, use harness.ToolUse) shell.Effects {
 	if use.Command == "" {
 		return shell.Effects{ReadOnly: len(use.Files) == 0}
 	}
-	return shell.Read(use.Command, use.Dir)
+	return shell.Read(use.Command, use.Dir, repositories{ctx})
 }
 
 // mostCheckouts bounds those that one command has scanned.
-const mostCheckouts = 4
+const mostCheckouts = 8
 
 // A planner sorts what a call does by checkout.
 type planner struct {
@@ -86,11 +90,14 @@ func (p *planner) write(target api.Target, w write) {
 		w.path, _ = relative(v.place.Checkout, target.Path)
 		w.written = target.Written
 		v.writes = append(v.writes, w)
+		if w.path == "" && w.tree {
+			v.removal = "That"
+		}
 	}
 }
 
 // visitsOf plans the look round a call of a session that works in some place.
-func visitsOf(session api.Place, use harness.ToolUse, effects shell.Effects) ([]*visit, error) {
+func visitsOf(ctx context.Context, session api.Place, use harness.ToolUse, effects shell.Effects) ([]*visit, error) {
 	p := planner{session: session}
 	targets, unresolved := harness.Targets(use.Files)
 	files := map[string]harness.EditedFile{}
@@ -112,6 +119,16 @@ func visitsOf(session api.Place, use harness.ToolUse, effects shell.Effects) ([]
 	}
 	for _, g := range effects.Git {
 		p.git(g)
+	}
+	for _, t := range effects.Takes {
+		p.take(ctx, t)
+	}
+	if effects.Opaque {
+		for _, inner := range worktree.Submodules(session.Checkout) {
+			if len(p.visits) < mostCheckouts {
+				p.at(resolve.Here(inner))
+			}
+		}
 	}
 	for _, path := range effects.Places {
 		if _, place, err := local.Resolve(".", path); err == nil && place.Project == session.Project && len(p.visits) < mostCheckouts {
@@ -155,18 +172,7 @@ func (p *planner) git(g shell.Git) {
 	v.git = append(v.git, act)
 }
 
-// covers reports whether a file is within the command's pathspecs.
-func (g gitAct) covers(file api.FileName) bool {
-	return len(g.scope) == 0 || slices.ContainsFunc(g.scope, func(p api.Path) bool {
-		if p.Kind != api.GlobPath {
-			return p.Path == "." || file.Under(api.FileName(p.Path))
-		}
-		// To git, a star also stands for directories.
-		flat := strings.NewReplacer("/", "\x00")
-		matched, _ := path.Match(flat.Replace(p.Path), flat.Replace(string(file)))
-		return matched
-	})
-}
+func (g gitAct) covers(file api.FileName) bool { return resolve.InPathspecs(file, g.scope) }
 
 // reaches reports whether the command would take or discard a file's work.
 func (g gitAct) reaches(w worktree.Work) bool {
@@ -176,7 +182,10 @@ func (g gitAct) reaches(w worktree.Work) bool {
 
 // job is the look that the visit needs.
 func (v visit) job(patience func() time.Duration) worktree.Job {
-	job := worktree.Job{Place: v.place, Whole: v.whole, Patience: patience}
+	job := worktree.Job{Place: v.place, Whole: v.whole, Patience: patience, Users: v.removal != ""}
+	for _, t := range v.takings {
+		job.Objects = slices.Concat(job.Objects, t.objects, t.stashes)
+	}
 	for _, w := range v.writes {
 		job.Paths = append(job.Paths, w.path)
 		if w.tree && !worktree.InGit(v.place.Checkout) {

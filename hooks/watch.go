@@ -3,6 +3,8 @@ package hooks
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -14,8 +16,6 @@ import (
 )
 
 const (
-	// lingering is how long a command that was left running may be behind a change.
-	lingering = 10 * time.Minute
 	// The tenths of a hook's time that a look at the files may take. A prompt is hardly kept waiting.
 	aroundATool, atAPrompt = 7, 1
 )
@@ -33,18 +33,41 @@ func (h Hook) patience(tenths time.Duration) func() func() time.Duration {
 	}
 }
 
-// record stores a view, and hands on whatever is left of its work.
+// record stores a view and the conflicts that follow from it, and hands on whatever is left of that work.
 func (h Hook) record(ctx context.Context, v *worktree.View, req api.RecordRequest) error {
-	err := v.Record(ctx, req)
-	if err == nil && ((!v.Complete && v.Fault == nil) || v.TidyDue) {
+	if err := v.Record(ctx, req); err != nil {
+		return errors.Join(err, v.Fault)
+	}
+	err := v.Compare(ctx, false)
+	unfinished := errors.Is(err, worktree.ErrUnfinished)
+	if unfinished || (!v.Complete && v.Fault == nil) || v.TidyDue {
 		h.FinishLater(v.Place.Checkout)
+	}
+	if unfinished {
+		err = nil
 	}
 	return errors.Join(err, v.Fault)
 }
 
+// recordGone looks at the project's other checkouts that have been deleted with work in them, since no hook will run there again.
+func (h Hook) recordGone(ctx context.Context, caller api.Caller, v *worktree.View, ending func(api.Author, []api.ToolCall) []api.ToolCall) error {
+	var faults []error
+	for _, other := range v.Siblings {
+		if _, err := os.Lstat(other); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		gone, err := h.recorder(caller).Look(ctx, worktree.Job{Place: api.Place{Project: v.Place.Project, Checkout: other}, Whole: true, Ending: ending})
+		if err == nil {
+			err = gone.Record(ctx, api.RecordRequest{})
+		}
+		faults = append(faults, err)
+	}
+	return errors.Join(faults...)
+}
+
 // afterTool records what a tool has done. Unrecorded takes what to tell its agent should the store not take that.
 func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.ToolUse, unrecorded func(string)) error {
-	effects := effectsOf(use)
+	effects := effectsOf(ctx, use)
 	if caller.Subagent != "" && effects.RunsUs {
 		if _, err := api.NoteSubagentCall.Call(ctx, h.Service, caller, api.SubagentCall{ID: use.ID, Over: true}); err != nil {
 			return err
@@ -55,14 +78,14 @@ func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.Tool
 	}
 	now := api.At(time.Now())
 	// The command has run, so its text no longer shows what it found. Its record does.
-	visits, err := visitsOf(caller.Place, use, shell.Effects{})
+	visits, err := visitsOf(ctx, caller.Place, use, shell.Effects{})
 	return errors.Join(err, h.endCalls(ctx, caller, visits, aroundATool, unrecorded, func(v visit, me api.Author, open []api.ToolCall) []api.ToolCall {
 		i := slices.IndexFunc(open, func(call api.ToolCall) bool { return call.ID == use.ID })
 		call := v.call(use)
 		switch {
 		case i >= 0:
 			call = open[i]
-			call.Closed = now
+			call.Closed, call.Lingers = now, 0
 		case use.Edits: // its first hook found the store locked, or never ran
 			const recently = -5 * time.Second
 			call.Author, call.Opened, call.Closed = me, now.Add(recently), now
@@ -70,7 +93,7 @@ func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.Tool
 			call.Author, call.Closed, call.Lingers = me, 1, now
 		}
 		if use.Background || effects.Background {
-			call.Lingers = now.Add(lingering)
+			call.Lingers = now.Add(api.Lingering)
 		}
 		return []api.ToolCall{call}
 	}))
@@ -87,6 +110,7 @@ func (h Hook) betweenCalls(ctx context.Context, caller api.Caller, moment api.Mo
 	}
 	here := []*visit{{place: caller.Place, whole: true}}
 	return h.endCalls(ctx, caller, here, tenths, func(string) {}, func(_ visit, _ api.Author, open []api.ToolCall) []api.ToolCall {
+		open = slices.DeleteFunc(open, func(call api.ToolCall) bool { return call.Closed != 0 })
 		for i := range open {
 			open[i].Closed = now
 			switch moment {
@@ -94,7 +118,7 @@ func (h Hook) betweenCalls(ctx context.Context, caller api.Caller, moment api.Mo
 				open[i].Closed, open[i].Lingers = open[i].Opened, now
 			case api.Interrupt:
 				if !open[i].Edit {
-					open[i].Lingers = now.Add(lingering)
+					open[i].Lingers = now.Add(api.Lingering)
 				}
 			}
 		}
@@ -120,6 +144,9 @@ func (h Hook) endCalls(ctx context.Context, caller api.Caller, visits []*visit, 
 			unrecorded(text)
 		}
 		faults = append(faults, h.record(ctx, v, api.RecordRequest{Enlist: v.Me == api.NewAuthor && caller.Subagent == ""}))
+		if i == 0 {
+			faults = append(faults, h.recordGone(ctx, caller, v, job.Ending))
+		}
 		for _, place := range v.Elsewhere {
 			if !slices.ContainsFunc(visits, func(other *visit) bool { return other.place.Checkout == place.Checkout }) {
 				visits = append(visits, &visit{place: place, whole: true})

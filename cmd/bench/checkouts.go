@@ -106,7 +106,7 @@ func (s session) touch(file string) func() {
 // tree commits some files of 20 lines, a hundred to a folder.
 func (l *lab) tree(files int) (dir string) {
 	l.shell(l.home.Dir, fmt.Sprintf(`git init -q app; cd app
-		for d in $(seq %d); do mkdir d$d; seq -f "line %%g in d$d" 2000 | split -l 20 -d - d$d/f; done
+		for d in $(seq %d); do mkdir d$d; seq -f "line %%g in d$d" 2000 | split -l 20 -d -a 2 - d$d/f; done
 		sleep 1; git add .; git commit -qm first`, files/100)) // git reads a file again while it is as new as the index
 	return l.home.Path("app")
 }

@@ -44,6 +44,8 @@ type part struct {
 
 var parts = []part{
 	{"changes", (*bench).changes, false},
+	{"worktrees", (*bench).worktrees, false},
+	{"replay", (*bench).replay, false},
 	{"views", (*bench).views, true},
 	{"hooks", (*bench).hooks, true},
 	{"calls", (*bench).calls, true},
@@ -63,8 +65,9 @@ func main() {
 	flag.DurationVar(&b.idle, "idle", 2*time.Minute, "how long to watch idle processes; less can miss their periodic work")
 	most := flag.Int("messages", 1_000_000, "how many messages the largest store holds")
 	seeds := flag.String("seeds", "", "a directory to keep the seeded stores in for the next run; empty it when the schema changes")
-	only := flag.String("only", "", "the parts to run, of changes,views,hooks,calls,idle,machines,load,alone")
+	only := flag.String("only", "", "the parts to run, of changes,worktrees,replay,views,hooks,calls,idle,machines,load,alone")
 	flag.StringVar(&b.earlier, "earlier", "", "the full path of a release that keeps no record of changes (default: this binary with keep_changes off)")
+	flag.StringVar(&b.bundles, "bundles", "", "a folder of git bundles, each with the branches main, f1, f2 and so on, to replay in pairs")
 	flag.Parse()
 	if flag.NArg() != 2 || *most < 1000 || b.rounds < 1 {
 		fmt.Fprintln(os.Stderr, "usage: bench [FLAGS] AGENT-MAIL EMPTY-PROGRAM, with at least 1 round and 1000 messages")

@@ -21,6 +21,8 @@ const (
 	Committed   ChangeState = "committed"
 	// Superseded is a change whose lines have been rewritten or taken back since, with no loss.
 	Superseded ChangeState = "replaced"
+	// Ignored is a change to a file that git has since been told to ignore.
+	Ignored ChangeState = "ignored"
 	// Discard is a change that reverted a file, or deleted one that was never committed.
 	Discard ChangeState = "discard"
 	// Lost is work that another's change took away. It ends as Recovered or Dismissed.

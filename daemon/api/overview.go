@@ -100,13 +100,15 @@ const (
 	NeedContact NeedKind = "contact"
 	// NeedConflict is an agent that a claim has turned away, or that has asked for a lease.
 	NeedConflict NeedKind = "conflict"
-	NeedAck      NeedKind = "overdue-ack"
-	NeedUnseen   NeedKind = "unseen"
-	NeedHeld     NeedKind = "held"
+	// NeedMerge is work in two checkouts that git could not merge.
+	NeedMerge  NeedKind = "merge-conflict"
+	NeedAck    NeedKind = "overdue-ack"
+	NeedUnseen NeedKind = "unseen"
+	NeedHeld   NeedKind = "held"
 )
 
 // NeedKinds lists them, most pressing first.
-var NeedKinds = []NeedKind{NeedLost, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedAck, NeedUnseen, NeedHeld}
+var NeedKinds = []NeedKind{NeedLost, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedMerge, NeedAck, NeedUnseen, NeedHeld}
 
 // A Route counts the messages from one sender to one recipient. For a broadcast,
 // To is the project's label. Blind copies are left out.

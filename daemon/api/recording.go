@@ -70,8 +70,9 @@ type FileState struct {
 	Base  Version `json:"base,omitzero"`
 	Now   Version `json:"now,omitzero"`
 	Marks Marks   `json:"marks,omitzero"`
-	// Last made the latest change, and so owns a difference that is in no line, such as a mode.
-	Last Author `json:"last,omitzero"`
+	// Last made the latest change, and so owns a difference that is in no line. ModeBy made the file executable, or not.
+	Last   Author `json:"last,omitzero"`
+	ModeBy Author `json:"mode_by,omitzero"`
 }
 
 // Shares says whose uncommitted work the file holds.
@@ -79,7 +80,11 @@ func (f FileState) Shares(heirs Heirs) []Share {
 	if f.Now.Matches(f.Base) {
 		return nil
 	}
-	if shares := Shares(f.Marks.Runs(), heirs); shares != nil {
+	runs := f.Marks.Runs()
+	if f.ModeBy != "" {
+		runs = append(runs, Run{Kind: Added, By: f.ModeBy})
+	}
+	if shares := Shares(runs, heirs); shares != nil {
 		return shares
 	}
 	return []Share{{Owner: heirs.Of(cmp.Or(f.Last, ThePerson))}}
@@ -108,15 +113,17 @@ type Checkout struct {
 type ToolCall struct {
 	ID     string `json:"id"`
 	Author Author `json:"author,omitzero"`
-	// Edit is true for an edit tool, which changes only its Targets.
-	Edit bool `json:"edit,omitzero"`
+	// Edit is true for an edit tool, and Plain for a command that runs no program which we do not know. Both change only their Targets.
+	Edit  bool `json:"edit,omitzero"`
+	Plain bool `json:"plain,omitzero"`
 	// Targets are the files and folders that it evidently writes, and Reverts those that it has git revert.
 	Targets []FileName `json:"targets,omitzero"`
 	Reverts []FileName `json:"reverts,omitzero"`
 	// Mentions are the files of its author's that a command names.
 	Mentions []FileName `json:"mentions,omitzero"`
-	// Recovers is true of a command that runs 'agent-mail recover'.
+	// Recovers is true of a command that runs 'agent-mail recover', and Git of one that evidently has git change something.
 	Recovers bool `json:"recovers,omitzero"`
+	Git      bool `json:"git,omitzero"`
 	// Scanned is true if every earlier change was on record when it began.
 	Scanned bool `json:"scanned,omitzero"`
 	Opened  Time `json:"opened"`
@@ -125,6 +132,9 @@ type ToolCall struct {
 	Lingers Time `json:"lingers,omitzero"`
 }
 
+// Lingering is how long a command that was left running may be behind a change.
+const Lingering = 10 * time.Minute
+
 // SurveyRequest names a checkout.
 type SurveyRequest struct {
 	Checkout Checkout `json:"checkout"`
@@ -132,6 +142,9 @@ type SurveyRequest struct {
 	Paths []FileName `json:"paths,omitzero"`
 	// Cautions asks what the caller has been warned of, or denied, already.
 	Cautions bool `json:"cautions,omitzero"`
+	// Objects asks who made these commits and stashes, and Users which running agents work in the checkout.
+	Objects []string `json:"objects,omitzero"`
+	Users   bool     `json:"users,omitzero"`
 }
 
 // A Survey is what is known of a checkout.
@@ -150,8 +163,18 @@ type Survey struct {
 	Authors Authors `json:"authors,omitzero"`
 	Heirs   Heirs   `json:"heirs,omitzero"`
 	// Elsewhere are the other checkouts in which the caller has a call open.
-	Elsewhere []Place  `json:"elsewhere,omitzero"`
-	Cautions  []string `json:"cautions,omitzero"`
+	Elsewhere []Place           `json:"elsewhere,omitzero"`
+	Cautions  []string          `json:"cautions,omitzero"`
+	Refs      Refs              `json:"refs,omitzero"`
+	Makers    map[string]Author `json:"makers,omitzero"`
+	Users     []Author          `json:"users,omitzero"`
+	// Alone is true if the project has no other checkout on record.
+	Alone bool `json:"alone,omitzero"`
+	// Siblings are the project's other checkouts that hold uncommitted work.
+	Siblings []string `json:"siblings,omitzero"`
+	// Compared is as in the last [ConflictReport] of every file, and Rivals are the checkouts that this one is in conflict with.
+	Compared string   `json:"compared,omitzero"`
+	Rivals   []string `json:"rivals,omitzero"`
 	// TidyDue is true if it is time to delete old copies.
 	TidyDue bool `json:"tidy_due,omitzero"`
 }
@@ -192,6 +215,11 @@ type RecordRequest struct {
 	Scan *Scan `json:"scan,omitzero"`
 	// Calls are the caller's own that begin or end. An edit that has ended is forgotten.
 	Calls []ToolCall `json:"calls,omitzero"`
+	Move  *Move      `json:"move,omitzero"`
+	// Taking are others' commits and stashes that the caller is about to take away, though it was denied once.
+	Taking []string `json:"taking,omitzero"`
+	// Gone is true if the checkout has been deleted.
+	Gone bool `json:"gone,omitzero"`
 	// Enlist gives the caller an id, so that a call whose first hook fails can still be its own.
 	Enlist bool `json:"enlist,omitzero"`
 	// More is true if further files will follow, so that telling anyone can wait.

@@ -22,6 +22,7 @@ func (v *View) authorOf(s *sighting) api.Author {
 	// Doubtful calls explain a change only if no other does, and no better than the person would.
 	// An edit that may still be waiting for approval is as likely as a command.
 	var exact, running, waiting, doubtful []api.Author
+	var latestExact api.Time
 	for _, call := range v.Calls {
 		author := v.Heirs.Of(call.Author)
 		target := s.path.Under(call.Targets...) || (reverted && s.path.Under(call.Reverts...))
@@ -29,15 +30,21 @@ func (v *View) authorOf(s *sighting) api.Author {
 		surelyLater := call.Scanned && (s.known != nil || target || v.head != v.Scan.Head)
 		over := call.Closed != 0 && changed > call.Closed.Add(clockGrain) && (s.stat.exists || call.Closed <= v.Scan.Began)
 		switch {
-		case call.Edit && !target, !surelyLater && changed < call.Opened.Add(-clockGrain), over && changed > call.Lingers:
+		case (call.Edit || call.Plain) && !target, !surelyLater && changed < call.Opened.Add(-clockGrain), over && changed > call.Lingers:
 		case call.Edit && (over || (call.Closed == 0 && changed > call.Opened.Add(forgottenAfter))):
 			waiting = append(waiting, author)
-		case target:
-			exact = append(exact, author)
+		case target && !over:
+			exact, latestExact = append(exact, author), max(latestExact, cmp.Or(call.Closed, call.Opened))
 		case over:
 			doubtful = append(doubtful, author)
 		default:
 			running = append(running, author)
+		}
+	}
+	// A call that has not ended may never have been allowed to run, unlike one that has begun and ended since.
+	for _, call := range v.ended {
+		if len(exact) > 0 && !call.Edit && !call.Plain && call.Opened > latestExact {
+			exact = append(exact, v.Heirs.Of(call.Author))
 		}
 	}
 	switch {
@@ -49,15 +56,31 @@ func (v *View) authorOf(s *sighting) api.Author {
 	return api.AnyOf(append(slices.Concat(waiting, doubtful), api.ThePerson)...)
 }
 
-// moverOfHead is whose lines become uncommitted when the commit under them goes.
-func (v *View) moverOfHead(s *sighting) api.Author {
-	var running []api.Author
+// mover is whose doing it is if the head has moved, and since when they have been at work. A command that
+// evidently runs git is the likeliest cause. Any other explains it no better than the person does.
+func (v *View) mover() (by api.Author, since api.Time) {
+	var evident, others []api.Author
 	for _, call := range v.Calls {
-		if !call.Edit && s.known.Head != "" && (call.Closed == 0 || call.Closed > v.Scan.Began) {
-			running = append(running, v.Heirs.Of(call.Author))
+		if call.Edit || call.Plain || (call.Closed != 0 && call.Closed <= v.Scan.Began) {
+			continue
+		}
+		since = min(cmp.Or(since, call.Opened), call.Opened)
+		if call.Git {
+			evident = append(evident, v.Heirs.Of(call.Author))
+		} else {
+			others = append(others, v.Heirs.Of(call.Author))
 		}
 	}
-	return cmp.Or(api.AnyOf(running...), api.ThePerson)
+	return cmp.Or(api.AnyOf(evident...), api.AnyOf(append(others, api.ThePerson)...)), since
+}
+
+// moverOfHead is whose lines become uncommitted when the commit under them goes.
+func (v *View) moverOfHead(s *sighting) api.Author {
+	if s.known.Head == "" {
+		return api.ThePerson
+	}
+	by, _ := v.mover()
+	return by
 }
 
 // ownCallNames reports whether the owner of some lines may have changed them itself, with a command that names their file.

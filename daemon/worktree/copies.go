@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/golang/snappy"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/worktree/weave"
@@ -63,7 +63,7 @@ func (c Copies) put(hash string, content []byte) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	size, err := draft.Write(s2.EncodeSnappy(nil, content))
+	size, err := draft.Write(snappy.Encode(nil, content))
 	if err = errors.Join(err, draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
@@ -79,10 +79,10 @@ func (c Copies) get(v api.Version) ([]byte, bool) {
 		return nil, true
 	}
 	packed, err := os.ReadFile(c.path(v.Hash))
-	if size, damaged := s2.DecodedLen(packed); err != nil || damaged != nil || size > LargestFile {
+	if size, damaged := snappy.DecodedLen(packed); err != nil || damaged != nil || size > LargestFile {
 		return nil, false
 	}
-	content, err := s2.Decode([]byte{}, packed) // nil would mean that it could not be read
+	content, err := snappy.Decode([]byte{}, packed) // nil would mean that it could not be read
 	return content, err == nil && hashOf(content) == v.Hash
 }
 

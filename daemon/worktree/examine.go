@@ -234,6 +234,12 @@ func (v *View) conclude(ctx context.Context, s *sighting) {
 		u.Change.Losses, u.Back = v.lossesOf(ctx, s, clean), v.regained(s)
 		u.Change.Recovery = slices.ContainsFunc(v.Calls, func(call api.ToolCall) bool { return call.Recovers && s.author.Meets(v.Heirs.Of(call.Author)) })
 	}
+	switch flipped := func(a, b api.Version) bool { return a.Exists() && b.Exists() && (a.Mode^b.Mode)&0o100 != 0 }; {
+	case !flipped(s.base, s.now):
+		state.ModeBy = ""
+	case flipped(s.before.Now, s.now):
+		state.ModeBy = s.author
+	}
 	switch rebased := s.base.Hash != s.before.Base.Hash; {
 	case clean:
 		state = api.FileState{Base: s.now, Now: s.now}
@@ -262,40 +268,34 @@ func (v *View) conclude(ctx context.Context, s *sighting) {
 func (v *View) lossesOf(ctx context.Context, s *sighting, clean bool) (losses []api.Share) {
 	held, gone := s.before.Shares(v.Heirs), s.edit.Gone()
 	undone := !s.now.Exists() || s.now.Matches(s.before.Base) || (s.edit.Weave.IsClean() && len(gone) > 0)
-	if len(held) == 1 && held[0].Added+held[0].Removed == 0 && undone && s.before.Now.Exists() {
-		gone = held // an empty file, or a mode
+	for _, share := range held {
+		if share.Added+share.Removed == 0 && undone && s.before.Now.Exists() {
+			gone = append(gone, share) // an empty file, or a mode
+		}
 	}
+	byCommand := !slices.ContainsFunc(v.Calls, func(call api.ToolCall) bool { return call.Edit && s.path.Under(call.Targets...) })
 	for _, share := range gone {
-		// A reset to another commit reverts a file too, though not to the version that was known.
-		reverted := undone || (clean && slices.ContainsFunc(held, func(h api.Share) bool { return h.Owner == share.Owner && h.Added <= share.Added }))
+		// A file is as good as reverted by a reset to another commit, or by a command that goes on to write something else.
+		whole := slices.ContainsFunc(held, func(h api.Share) bool { return h.Owner == share.Owner && h.Added <= share.Added })
+		reverted := undone || (whole && clean)
 		switch standing := v.Authors.Standing(share.Owner, s.author); {
-		case standing == api.Own, standing == api.Draft && !reverted:
-		case !reverted && v.ownCallNames(share.Owner, s):
+		case standing == api.Own:
+		case standing == api.Draft && !reverted && !(whole && byCommand && !share.Owner.Meets(s.author) && s.edit.LeftNoTrace(share.Owner)):
+		case !reverted && v.ownCallNames(share.Owner, s), v.wasCommitted(ctx, s, share):
 		default:
 			losses = append(losses, share)
 		}
 	}
-	if len(losses) > 0 && v.wasCommitted(ctx, s) {
-		return nil
-	}
 	return losses
 }
 
-// wasCommitted reports whether the version that has gone is on a branch, as after a commit and a switch in one command.
-func (v *View) wasCommitted(ctx context.Context, s *sighting) bool {
+// wasCommitted reports whether a share that has gone is on a branch, as after a commit and a switch in one command.
+func (v *View) wasCommitted(ctx context.Context, s *sighting, share api.Share) bool {
 	if v.tree.gitDir == "" || !v.job.Whole || s.known == nil {
 		return false
 	}
-	if v.tips == nil {
-		v.tips = append([]string{}, v.tree.newTips(ctx, v.Scan.Began)...)
-	}
-	return slices.ContainsFunc(v.tips, func(tip string) bool {
-		if tip == s.known.Head {
-			return false
-		}
-		found, _ := v.tree.committedAt(ctx, tip, []api.FileName{s.path})
-		return s.before.Now.Exists() && found[s.path].Hash == s.before.Now.Hash
-	})
+	patch := v.patchesSince(ctx, s.known.Head)
+	return patch[s.before.Now.Hash] || (share.Added+share.Removed > 0 && s.edit.IsIn(patch, share.Owner))
 }
 
 // regained returns the file's losses whose lines are all back.

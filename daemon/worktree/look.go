@@ -39,10 +39,13 @@ type Job struct {
 	Paths []api.FileName
 	// Patience is how long the caller can wait. It is asked only if the look proves slow, and nil is for ever.
 	Patience func() time.Duration
-	// Ending takes the calls that the caller has open here, and returns those that are now over.
+	// Ending takes the calls that the caller has open or lingering here, and returns those that are now over.
 	Ending func(me api.Author, open []api.ToolCall) []api.ToolCall
-	// Cautions is as in [api.SurveyRequest].
-	Cautions bool
+	// Unrecorded is true if the view is only to be read, and so need not be cut to the size of one record.
+	Unrecorded bool
+	// These are as in [api.SurveyRequest].
+	Cautions, Users bool
+	Objects         []string
 }
 
 // A View is a checkout as it is now, with what has changed since the record was made.
@@ -59,6 +62,9 @@ type View struct {
 	tree     tree
 	start    time.Time
 	head     string
+	refs     api.Refs
+	refStore *refStore
+	move     *api.Move
 	listing  *listing
 	// ended are the calls that the job ends.
 	ended     []api.ToolCall
@@ -67,7 +73,8 @@ type View struct {
 	knownLeft bool
 	copied    int64
 	// tips are the branches' new commits, once a loss has made them matter.
-	tips []string
+	tips    []string
+	patches map[string]map[string]bool
 }
 
 // Look compares a checkout with the record. It writes only copies, so what it finds stands even if the store is locked.
@@ -99,24 +106,28 @@ func (v *View) within(ctx context.Context, tenths time.Duration) (context.Contex
 
 // refresh works the view out from a new survey. Git lists the checkout only the first time.
 func (v *View) refresh(ctx context.Context, first bool) (err error) {
-	req := api.SurveyRequest{Checkout: v.checkout(), Cautions: v.job.Cautions}
+	req := api.SurveyRequest{Checkout: v.checkout(), Cautions: v.job.Cautions, Objects: v.job.Objects, Users: v.job.Users}
 	if !v.job.Whole {
 		req.Paths = v.job.Paths
 	}
+	// Git takes far longer than the survey, and so starts first.
+	gitsTime, stopGit := v.within(ctx, gitsTenths)
+	defer stopGit()
+	status := v.startGit(gitsTime, first)
 	v.Survey, err = api.SurveyCheckout.Call(ctx, v.recorder.Service, v.recorder.Caller, req)
 	v.Complete, v.knownLeft, v.sightings = true, false, map[api.FileName]*sighting{}
 	if err != nil || v.Off {
 		return err
 	}
 	v.endCalls()
-	if v.tree.gitDir != "" {
-		v.askGit(ctx, first)
+	if v.job.Whole && v.tree.scannable() {
+		v.awaitGit(gitsTime, status)
 	}
 	ctx, cancel := v.within(ctx, 10)
 	defer cancel()
 	done := 0
 	for _, group := range v.groups() {
-		if done < mostInARound && v.examine(ctx, group) {
+		if (done < mostInARound || v.job.Unrecorded) && v.examine(ctx, group) {
 			done += len(group)
 			continue
 		}
@@ -132,7 +143,7 @@ func (v *View) endCalls() {
 	}
 	var open []api.ToolCall
 	for _, call := range v.Calls {
-		if call.Author == v.Me && call.Closed == 0 {
+		if call.Author == v.Me && (call.Closed == 0 || call.Lingers != 0) {
 			open = append(open, call)
 		}
 	}
@@ -142,30 +153,52 @@ func (v *View) endCalls() {
 	}), v.ended...)
 }
 
-// askGit leaves a part of the time for the files that are known already, which need no git.
-func (v *View) askGit(ctx context.Context, first bool) {
-	const tenths = 7
-	ctx, cancel := v.within(ctx, tenths)
-	defer cancel()
-	head, err := v.tree.head(ctx)
-	if v.listing != nil && v.listing.Head != head {
-		v.listing = nil
+// gitsTenths leaves a part of the time for the files that are known already, which need no git.
+const gitsTenths = 7
+
+type listed struct {
+	*listing
+	err error
+}
+
+// startGit reads the refs and, if the checkout is to be listed, has git begin.
+func (v *View) startGit(ctx context.Context, first bool) <-chan listed {
+	result := make(chan listed, 1)
+	if v.tree.gitDir == "" {
+		return result
 	}
-	v.head = head
-	if !v.job.Whole || !v.tree.scannable() {
-		return
+	v.refStore = &refStore{tree: v.tree}
+	refs, err := v.refStore.head(ctx)
+	refs.Merging = v.tree.unfinished() != ""
+	v.head, v.refs = refs.Head, refs
+	switch {
+	case err == nil && first && v.job.Whole && v.tree.scannable():
+		go func() {
+			l, err := v.tree.list(ctx, refs.Head)
+			result <- listed{l, err}
+		}()
+	case v.listing != nil && v.listing.Head == v.head:
+		result <- listed{v.listing, nil}
+	default:
+		result <- listed{nil, err}
 	}
-	tooSlow := v.job.Patience != nil && v.Scan.Took > quickGit && v.Scan.Took > v.job.Patience()*tenths/10
-	if err == nil && first && !tooSlow {
-		v.listing, err = v.tree.list(ctx, head)
+	return result
+}
+
+func (v *View) awaitGit(ctx context.Context, result <-chan listed) {
+	v.refs.Stash = v.refStore.read(ctx, "refs/stash")
+	v.move = v.findMove(ctx)
+	var got listed
+	if tooSlow := v.job.Patience != nil && v.Scan.Took > quickGit && v.Scan.Took > v.job.Patience()*gitsTenths/10; !tooSlow {
+		got = <-result
 	}
-	if err != nil {
-		v.listing = nil
+	if got.err != nil {
+		got.listing = nil
 		if ctx.Err() == nil {
-			v.Fault = err
+			v.Fault = got.err
 		}
 	}
-	v.Complete = v.listing != nil
+	v.listing, v.Complete = got.listing, got.listing != nil
 }
 
 // groups sorts out the files that need a closer look, known ones first. A group is recorded whole or not at all.
@@ -240,6 +273,7 @@ func (v *View) Record(ctx context.Context, req api.RecordRequest) error {
 	for {
 		req.Checkout, req.Revision, req.Copied, req.Files = v.checkout(), v.Revision, v.copied, v.updates()
 		req.Calls, req.More, req.Scan = slices.Concat(v.ended, opening), v.knownLeft || (!v.Complete && !v.job.Whole), nil
+		req.Move, req.Gone = v.move, v.Refs.Head != "" && v.tree.gitDir == ""
 		if v.Complete && v.job.Whole {
 			req.Scan = &api.Scan{Began: api.At(v.start)}
 			if v.listing != nil {
@@ -265,6 +299,9 @@ func (v *View) updates() (updates []api.FileUpdate) {
 	return updates
 }
 
+// HasMoved reports whether the checkout's refs differ from those on record.
+func (v *View) HasMoved() bool { return v.move != nil }
+
 // Losing returns the changes that the view has found to take work away.
 func (v *View) Losing() []api.FileUpdate {
 	return slices.DeleteFunc(v.updates(), func(u api.FileUpdate) bool { return u.Change == nil || len(u.Change.Losses) == 0 })
@@ -277,8 +314,11 @@ func (r Recorder) CatchUp(ctx context.Context, place api.Place, paths []api.File
 		if err == nil {
 			err = cmp.Or(v.Record(ctx, api.RecordRequest{}), v.Fault, ctx.Err())
 		}
-		if err != nil || v.Complete {
+		if err != nil {
 			return v, err
+		}
+		if v.Complete {
+			return v, v.Compare(ctx, true)
 		}
 	}
 }
@@ -323,6 +363,16 @@ func (v *View) LeftOut() []api.FileName {
 // HasCopy reports whether a file's present content could be recovered.
 func (v *View) HasCopy(w Work) bool {
 	return !w.Now.NoCopy && (!w.Now.Exists() || v.recorder.Copies.Has(w.Now.Hash))
+}
+
+// Staged returns the shares of a file that the index has, wholly or in part.
+func (v *View) Staged(ctx context.Context, w Work) []api.Share {
+	content, err := v.tree.git(ctx, nil, nil, "cat-file", "blob", ":0:"+string(w.Path))
+	if err != nil {
+		return w.Shares
+	}
+	missing := v.Dropped(w, string(content))
+	return slices.DeleteFunc(slices.Clone(w.Shares), func(share api.Share) bool { return slices.Contains(missing, share) })
 }
 
 // Dropped returns the shares of a file that writing some content over it would take away.

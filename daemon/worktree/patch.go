@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -32,6 +33,10 @@ func (p *Patch) AddWork(c Copies, shares []api.Change) {
 			return slices.ContainsFunc(shares, func(share api.Change) bool { return share.Versions.Owner == author })
 		}))
 		next = api.Version{Hash: hashOf(now), Mode: cmp.Or(next.Mode, v.File.Base.Mode)}
+	}
+	// Git may have converted the line endings on their way into the checkout.
+	if crlf := []byte("\r\n"); len(base) > 0 && !bytes.Contains(base, crlf) && len(v.File.Marks.Runs()) > 1 {
+		now = bytes.ReplaceAll(now, crlf, []byte("\n"))
 	}
 	p.add(path, v.File.Base, next, base, now, baseCopied && copied)
 }

@@ -68,7 +68,8 @@ func (c Copies) deleteOthers(needed api.NeededCopies, start time.Time) (sizes ma
 	for _, hash := range needed.Freed {
 		justFreed[hash] = true
 	}
-	files, _ := fs.Glob(os.DirFS(string(c)), "??/*") // the pattern is sound
+	files, _ := fs.Glob(os.DirFS(string(c)), "??/*")       // the pattern is sound
+	_ = os.RemoveAll(filepath.Join(string(c), remembered)) // git can be asked again
 	for _, file := range files {
 		file = filepath.Join(string(c), file)
 		info, err := os.Lstat(file)

@@ -32,6 +32,8 @@ type tree struct {
 	root string
 	// gitDir is the checkout's own, and commonDir the repository's. Both are empty outside git.
 	gitDir, commonDir string
+	// borrowed has the objects of another clone, for git to read as well.
+	borrowed string
 }
 
 func treeAt(root string) tree {
@@ -63,6 +65,9 @@ func (t tree) git(ctx context.Context, stdin []byte, emptied []string, args ...s
 		return strings.HasPrefix(variable, "GIT_") && !strings.HasPrefix(variable, "GIT_CONFIG_GLOBAL=") && !strings.HasPrefix(variable, "GIT_CONFIG_NOSYSTEM=")
 	})
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", fmt.Sprint("GIT_CONFIG_COUNT=", len(emptied)))
+	if t.borrowed != "" {
+		cmd.Env = append(cmd.Env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(t.borrowed))
+	}
 	for i, key := range emptied {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
 	}
@@ -75,33 +80,6 @@ func (t tree) git(ctx context.Context, stdin []byte, emptied []string, args ...s
 
 func records(out []byte) iter.Seq[string] {
 	return strings.FieldsFuncSeq(string(out), func(r rune) bool { return r == 0 })
-}
-
-// unborn is the head of a branch that has no commit yet.
-const unborn = "unborn"
-
-// head returns the commit that is checked out. It runs git only if the refs are not plain files.
-func (t tree) head(ctx context.Context) (string, error) {
-	text, err := os.ReadFile(filepath.Join(t.gitDir, "HEAD"))
-	if err != nil {
-		return "", err
-	}
-	ref, symbolic := strings.CutPrefix(strings.TrimSpace(string(text)), "ref: ")
-	if !symbolic {
-		return ref, nil
-	}
-	if loose, err := os.ReadFile(filepath.Join(t.commonDir, ref)); err == nil && !bytes.HasPrefix(loose, []byte("ref:")) {
-		return strings.TrimSpace(string(loose)), nil
-	}
-	packed, _ := os.ReadFile(filepath.Join(t.commonDir, "packed-refs")) // a new repository has none
-	if before, _, found := bytes.Cut(packed, []byte(" "+ref+"\n")); found {
-		return string(before[bytes.LastIndexByte(before, '\n')+1:]), nil
-	}
-	out, err := t.git(ctx, nil, nil, "rev-parse", "--quiet", "--verify", "HEAD")
-	if saidNo(err) {
-		return unborn, nil
-	}
-	return strings.TrimSpace(string(out)), err
 }
 
 // saidNo reports whether git answered a question with the status 1, as against failing.
@@ -195,16 +173,4 @@ func (t tree) ignored(ctx context.Context, paths []api.FileName) ([]string, erro
 		err = nil
 	}
 	return render.Each(slices.Collect(records(out)), func(p string) string { return strings.TrimPrefix(p, "./") }), err
-}
-
-// newTips returns the commits that have been made on a branch since some time, and are still its last.
-func (t tree) newTips(ctx context.Context, since api.Time) (tips []string) {
-	out, _ := t.git(ctx, nil, nil, "for-each-ref", "--sort=-committerdate", "--count=3", "--format=%(objectname) %(committerdate:unix)", "refs/heads")
-	for line := range strings.Lines(string(out)) {
-		tip, date, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if seconds, _ := strconv.ParseInt(date, 10, 64); seconds >= int64(since)/1000 {
-			tips = append(tips, tip)
-		}
-	}
-	return tips
 }

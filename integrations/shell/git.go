@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"agentmail/daemon/local"
 )
@@ -34,20 +35,52 @@ const (
 
 // valuedOptions has the git commands that can take work, each with its options that take a value.
 var valuedOptions = map[string]string{
-	"add":      "--chmod",
-	"checkout": "-b -B --orphan --conflict",
-	"clean":    "-e --exclude",
-	"commit":   "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --cleanup --fixup --squash --trailer",
-	"merge":    "-m -F -s -X",
-	"pull":     "-s -X",
-	"rebase":   "-s -X -x --onto",
-	"restore":  "-s --source --conflict",
-	"stash":    "-m --message",
-	"switch":   "-c -C --create --force-create --orphan --conflict",
+	"add":        "--chmod",
+	"checkout":   "-b -B --orphan --conflict",
+	"clean":      "-e --exclude",
+	"commit":     "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --cleanup --fixup --squash --trailer",
+	"merge":      "-m -F -s -X",
+	"pull":       "-s -X",
+	"push":       "-o --push-option --repo",
+	"update-ref": "-m",
+	"rebase":     "-s -X -x --onto",
+	"restore":    "-s --source --conflict",
+	"stash":      "-m --message",
+	"switch":     "-c -C --create --force-create --orphan --conflict",
 }
 
-const gitReaders = "log status diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file merge-base name-rev " +
-	"check-ignore for-each-ref show-ref reflog diff-tree cherry range-diff version help branch tag remote config fetch ls-remote"
+const (
+	gitReaders = "log status diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file merge-base name-rev " +
+		"check-ignore for-each-ref show-ref reflog diff-tree cherry range-diff version help tag remote config fetch ls-remote"
+	// gitCommitters put commits on the branch, or send them on.
+	gitCommitters = "commit merge pull rebase cherry-pick revert am push"
+	// gitOthers are the rest that need no looking up, since no alias can hide one of git's own commands.
+	gitOthers = "add stage apply branch checkout checkout-index clean clone init mv reset restore rm stash submodule switch update-ref worktree read-tree bisect"
+)
+
+// A gitLine is one use of git.
+type gitLine struct {
+	verb            string
+	given           options
+	operands, paths []string
+	// setting returns one of git's, in lower case.
+	setting func(name string) string
+}
+
+func (g gitLine) action() string { return append(slices.Clone(g.operands), "")[0] }
+
+// isOn reports whether a flag is given or, unless its opposite is, a setting has the same effect.
+func (g gitLine) isOn(flag, setting string) bool {
+	for _, o := range slices.Backward(g.given) {
+		if o.name == flag || o.name == "--no-"+flag[2:] {
+			return o.name == flag && !among(gitsFalse, o.value)
+		}
+	}
+	value := g.setting(setting)
+	return value != "" && !among(gitsFalse, value)
+}
+
+const gitsFalse = "false no off 0"
 
 func (s *shell) git(args []string) {
 	global, rest := leadingOptions(args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source")
@@ -56,29 +89,81 @@ func (s *shell) git(args []string) {
 	}
 	s.moveBy(global, "-C")
 	s.moveBy(global, "--work-tree")
-	verb := rest[0]
-	given, operands, paths := allOptions(rest[1:], valuedOptions[verb])
-	listing := among("stash worktree", verb) && len(operands) > 0 && among("list show", operands[0])
-	if (among(gitReaders, verb) || listing) && !given.has("--output") || given.has("-h --help") {
+	config := sync.OnceValue(func() map[string]string { return s.repository.Config(s.dir) })
+	setting := func(name string) string {
+		for _, o := range slices.Backward(global) {
+			if key, value, valued := strings.Cut(o.value, "="); o.name == "-c" && strings.EqualFold(key, name) {
+				return map[bool]string{true: value, false: "true"}[valued]
+			}
+		}
+		return config()[strings.ToLower(name)]
+	}
+	g := gitLine{verb: rest[0], setting: func(name string) string { return strings.ToLower(setting(name)) }}
+	if !among(gitReaders+" "+gitCommitters+" "+gitOthers, g.verb) && s.depth < deepestShell {
+		if alias := setting("alias." + g.verb); alias != "" {
+			s.gitAlias(alias, rest[1:])
+			return
+		}
+	}
+	g.given, g.operands, g.paths = allOptions(rest[1:], valuedOptions[g.verb])
+	listing := (among("stash worktree submodule", g.verb) && among("list show status", g.action())) || (g.verb == "branch" && !g.given.has(branchChangers))
+	if (among(gitReaders, g.verb) || listing) && !g.given.has("--output") || g.given.has("-h --help") {
 		return
 	}
-	s.ReadOnly = false
+	s.Opaque = true
 	// To commit, -n is --no-verify.
-	if given.has("--dry-run") || (given.has("-n") && verb != "commit") {
+	if g.given.has("--dry-run") || (g.given.has("-n") && !among("commit merge pull rebase", g.verb)) {
 		return
 	}
-	if given.has("--pathspec-from-file") {
-		paths = append(paths, unknown)
+	s.RunsGit, s.Commits = true, s.Commits || (among(gitCommitters, g.verb) && !s.switched)
+	if g.given.has("--pathspec-from-file") {
+		g.paths = append(g.paths, unknown)
 	}
+	s.takes(g)
 	switch {
-	case verb == "mv":
+	case g.verb == "mv":
 		writers["mv"](s, rest[1:])
-	case verb == "stash" && len(operands) > 0 && among("pop apply", operands[0]):
+	case g.verb == "submodule":
+		s.submodules(g, rest[1:])
+	case g.verb == "stash" && among("pop apply", g.action()):
 		for i := range s.Git {
 			s.Git[i].Returns = s.Git[i].Returns || s.Git[i].Verb == "stash"
 		}
 	default:
-		s.add(s.reachOf(verb, given, operands, paths))
+		reach := s.reachOf(g)
+		s.add(reach)
+		if reach.Reach != 0 && among("reset checkout restore switch", g.verb) {
+			for _, inner := range s.repository.Submodules(s.dir) {
+				if g.isOn("--recurse-submodules", "submodule.recurse") {
+					s.Git = append(s.Git, Git{Verb: g.verb, Dir: inner, Discards: true, Reach: Tracked})
+				}
+			}
+		}
+	}
+}
+
+func (s *shell) gitAlias(alias string, args []string) {
+	script, isShell := strings.CutPrefix(alias, "!")
+	if !isShell {
+		script = "git " + script
+	}
+	for _, arg := range args {
+		script += " " + Quote(strings.ReplaceAll(arg, unknown, unseenOutput))
+	}
+	s.nested("eval", []string{script})
+}
+
+// submodules takes a command that names some of them to reach them all.
+func (s *shell) submodules(g gitLine, args []string) {
+	for _, inner := range s.repository.Submodules(s.dir) {
+		switch child := s.child(); {
+		case g.action() == "foreach":
+			_, command := leadingOptions(args[slices.Index(args, "foreach")+1:], "")
+			child.move(inner)
+			child.nested("eval", command)
+		case among("update deinit", g.action()) && g.given.has("-f --force"):
+			s.Git = append(s.Git, Git{Verb: "submodule", Dir: inner, Discards: true, Reach: Tracked})
+		}
 	}
 }
 
@@ -94,7 +179,8 @@ func (s *shell) add(g Git) {
 }
 
 // reachOf has no Reach for a command that leaves uncommitted work alone.
-func (s *shell) reachOf(verb string, given options, operands, paths []string) Git {
+func (s *shell) reachOf(line gitLine) Git {
+	verb, given, operands, paths := line.verb, line.given, line.operands, line.paths
 	g := Git{Verb: verb, Scope: slices.Concat(operands, paths), Discards: true}
 	when := func(applies bool, reach Reach) {
 		if applies {
@@ -109,7 +195,11 @@ func (s *shell) reachOf(verb string, given options, operands, paths []string) Gi
 		when(g.Reach != 0 && !given.has("-u --update -N --intent-to-add"), Untracked)
 	case "commit":
 		g.Discards = false
-		when((named || given.has("-a --all")) && !given.has("--short --long --porcelain"), Tracked)
+		when(!given.has("--short --long --porcelain") && (named || !given.has("-o --only")), Staged)
+		when(g.Reach != 0 && (named || given.has("-a --all")), Unstaged)
+		if given.has("-i --include") {
+			s.add(Git{Verb: verb, Reach: Staged})
+		}
 	case "stash":
 		pushes := len(operands) == 0 || among("push save", operands[0])
 		if len(operands) > 0 && operands[0] == "push" {
@@ -136,17 +226,23 @@ func (s *shell) reachOf(verb string, given options, operands, paths []string) Gi
 		if !named {
 			g.Scope = []string{"."}
 		}
-		when(forced && !given.has("-X"), Untracked)
+		when(!given.has("-X") && (forced || among(gitsFalse, line.setting("clean.requireForce"))), Untracked)
 	case "rm":
 		when(named && forced && !given.has("--cached"), Tracked)
 	case "checkout-index":
 		when(forced && (named || given.has("-a --all")), Unstaged)
 	default:
-		g.Scope, g.Returns = nil, given.has("--autostash")
+		// A pull goes by the setting of whichever it is to do.
+		way := verb
+		if verb == "pull" {
+			way = map[bool]string{true: "rebase", false: "merge"}[line.pullRebases()]
+		}
+		resuming := given.has("--abort --skip --continue --quit")
+		g.Scope, g.Returns = nil, among("merge rebase", way) && !resuming && line.isOn("--autostash", way+".autoStash")
 		when(verb == "switch" && forced, Tracked)
 		when(verb == "reset" && given.has("--hard"), Tracked)
 		when(verb == "read-tree" && given.has("--reset") && given.has("-u"), Tracked)
-		when(among("merge pull rebase", verb) && given.has("--autostash"), Tracked)
+		when(g.Returns, Tracked)
 		when(verb == "rebase" && given.has("--abort --skip"), Tracked)
 		when((verb == "reset" && given.has("--merge")) || (among("merge cherry-pick revert am", verb) && given.has("--abort")), Staged)
 	}
@@ -165,10 +261,13 @@ func (s *shell) isPath(operand string) bool {
 	return !local.HasBranch(s.dir, operand)
 }
 
-// gh knows the one of its commands that discards work.
+// gh knows those of its commands that change the branch.
 func (s *shell) gh(args []string) {
 	given, operands, _ := allOptions(args, "-b -R --branch --repo")
-	if len(operands) > 1 && operands[0] == "pr" && operands[1] == "checkout" && given.has("-f --force") {
+	checksOut := slices.Equal(operands[:min(2, len(operands))], []string{"pr", "checkout"}) || slices.Index(operands, "co") == 0
+	syncs := slices.Equal(operands, []string{"repo", "sync"})
+	s.RunsGit, s.switched = s.RunsGit || checksOut || syncs, s.switched || checksOut
+	if (checksOut || syncs) && given.has("-f --force") {
 		s.add(Git{Verb: "checkout", Discards: true, Reach: Tracked})
 	}
 }

@@ -52,16 +52,20 @@ func (s *shell) call(args []string) {
 	case name == "agent-mail":
 		verb := append(args, "")[0]
 		s.RunsUs, s.Recovers = true, s.Recovers || verb == "recover"
+		if verb == "commit" && !slices.Contains(args, "--dry-run") {
+			s.RunsGit, s.Commits, s.committed = true, true, true
+		}
 		if verb != "" && among(ourWriters, verb) {
-			s.ReadOnly = false
+			s.Opaque = true
 			s.unfamiliar(name, args)
 		}
 	case onlyReads(name, args):
 	case writers[name] != nil:
-		s.ReadOnly = false
+		// Those that take a script can be made to do more.
+		s.Opaque = s.Opaque || among("perl ruby patch", name) || (among("sed gsed", name) && !slices.ContainsFunc(args, isInPlace))
 		writers[name](s, args)
 	default:
-		s.ReadOnly = false
+		s.Opaque = true
 		s.unfamiliar(name, args)
 	}
 }
@@ -74,7 +78,7 @@ func (s *shell) nested(name string, args []string) {
 	child := s.child()
 	child.depth++
 	if !given.has("-c") || len(rest) == 0 || child.depth > deepestShell {
-		s.ReadOnly = false
+		s.Opaque = true
 		s.notePlaces(args)
 		return
 	}
@@ -87,7 +91,7 @@ func (s *shell) wrapper(name string, args []string) {
 		rest = rest[1:]
 	}
 	s.Background = s.Background || name == "setsid"
-	s.ReadOnly = s.ReadOnly && name != "nohup" && !given.has("-o")
+	s.Opaque = s.Opaque || name == "nohup" || given.has("-o")
 	switch {
 	case len(rest) == 0 || (name == "command" && given.has("-v -V")):
 	case name == "timeout":
@@ -121,15 +125,23 @@ func (s *shell) unfamiliar(name string, args []string) {
 		s.gh(args)
 		return
 	}
-	const farthest = 6
+	const farthest = 12
 	for i, arg := range args[:min(len(args), farthest)] {
-		if isKnown := arg == "git" || arg == "gh" || among(shells, arg) || (writers[arg] != nil && !among("install patch", arg)); isKnown {
+		if isKnown := arg == "git" || strings.HasSuffix(arg, "/bin/git") || arg == "agent-mail" || arg == "gh" || among(shells, arg) || (writers[arg] != nil && !among("install patch", arg)); isKnown {
 			child := s.child()
 			// To find, this stands for each file that it has found.
 			child.call(slices.DeleteFunc(replaceAll(args[i:], "{}", unknown), func(arg string) bool { return name == "find" && among("; +", arg) }))
 			return
 		}
+		// Some take a whole command line as one argument.
+		if strings.HasPrefix(arg, "git ") && i > 0 && among("-c --run --command", args[i-1]) {
+			s.nested("eval", args[i:i+1])
+		}
 	}
+}
+
+func isInPlace(arg string) bool {
+	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "--in-place")
 }
 
 func replaceAll(args []string, old, next string) []string {

@@ -15,8 +15,13 @@ import (
 type Effects struct {
 	// ReadOnly is true if it evidently changes no file.
 	ReadOnly bool
-	Writes   []Write
-	Git      []Git
+	// Opaque is true if it may change files besides its Writes.
+	Opaque bool
+	Writes []Write
+	Git    []Git
+	Takes  []Take
+	// RunsGit is true if it has git change something, and Commits if that puts commits on the branch.
+	RunsGit, Commits bool
 	// Places are the full paths that it moves to or names outside its directory, which may be in other checkouts.
 	Places []string
 	// Background is true if it leaves something running, RunsUs if it runs agent-mail, and Recovers if that is to recover work.
@@ -25,7 +30,7 @@ type Effects struct {
 
 // A Write is a file or folder that a command changes.
 type Write struct {
-	// Path is in full, with no link followed. Written is as the command has it.
+	// Path is in full, with no link followed. Written is as the command has it, or empty if it does not.
 	Path, Written string
 	// Whole is true if what was there is replaced or deleted.
 	Whole bool
@@ -46,28 +51,44 @@ const (
 	unknown = "\x00"
 )
 
+// A Repository answers for the one that a directory is in. It is asked only where a command's text does not say enough.
+type Repository interface {
+	// Config has git's settings, by their names in lower case.
+	Config(dir string) map[string]string
+	Submodules(dir string) []string
+}
+
 // Read follows a command line that starts in dir, without running it.
-func Read(command, dir string) (effects Effects) {
+func Read(command, dir string, repository Repository) (effects Effects) {
 	if len(command) > longestCommand {
-		return Effects{}
+		return Effects{Opaque: true}
 	}
 	defer func() {
 		if recover() != nil { // a fault in the parser must not stop the command
-			effects = Effects{}
+			effects = Effects{Opaque: true}
 		}
 	}()
-	return read(command, dir)
+	return read(command, dir, repository)
 }
 
-func read(command, dir string) Effects {
-	found := &findings{Effects: Effects{ReadOnly: true}}
+func read(command, dir string, repository Repository) Effects {
+	found := &findings{repository: repository}
 	(&shell{findings: found, dir: dir, variables: map[string]string{"HOME": os.Getenv("HOME")}}).read(command)
+	found.ReadOnly = !found.Opaque && len(found.Writes) == 0
+	for i, w := range found.Writes {
+		if !strings.Contains(command, w.Written) {
+			found.Writes[i].Written = "" // a glob has found it, and its name is someone else's text
+		}
+	}
 	return found.Effects
 }
 
 type findings struct {
 	Effects
-	words int
+	words      int
+	repository Repository
+	// Once the line has made a commit or a stash, or changed the branch, what it does next is to that.
+	committed, stashed, switched bool
 }
 
 // A shell follows a command line. A copy is a subshell.
@@ -89,7 +110,7 @@ func (s *shell) child() *shell {
 func (s *shell) read(script string) {
 	// Like a shell, it gets as far as the first syntax error.
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	s.ReadOnly = s.ReadOnly && err == nil
+	s.Opaque = s.Opaque || err != nil
 	s.child().run(file.Stmts...)
 }
 
@@ -154,7 +175,7 @@ func (s *shell) loop(loop *syntax.ForClause) {
 	}
 	for _, item := range items {
 		if s.words > mostWords {
-			s.ReadOnly = false
+			s.Opaque = true
 			return
 		}
 		s.words++
@@ -233,11 +254,12 @@ func (s *shell) full(path string) string {
 }
 
 func (s *shell) write(how Write, files ...string) {
-	s.ReadOnly = false
 	for _, file := range files {
 		how.Path, how.Written = s.full(file), file
 		if how.Path != "" {
 			s.Writes = append(s.Writes, how)
+		} else {
+			s.Opaque = true
 		}
 	}
 }

@@ -9,6 +9,12 @@ import (
 	"testing"
 )
 
+// settings stand for a repository with no submodules.
+type settings map[string]string
+
+func (s settings) Config(string) map[string]string { return s }
+func (settings) Submodules(string) []string        { return nil }
+
 // gitCases give each git command's verb, directory and scope, for a shell in /r.
 var gitCases = map[string]string{
 	`git add -A`:                             "add /r []",
@@ -22,6 +28,7 @@ var gitCases = map[string]string{
 	`git commit -nam fix`:                    "commit /r []",
 	`git commit -m fix a.go`:                 "commit /r [a.go]",
 	`git commit -m --help -a`:                "commit /r []",
+	`git commit --amend -uall -Sabc`:         "commit /r []",
 	`git stash`:                              "stash /r []",
 	`git stash -um list`:                     "stash /r []",
 	`git stash save my work`:                 "stash /r []",
@@ -70,7 +77,7 @@ func TestGitCommands(t *testing.T) {
 	t.Setenv("HOME", "/home/u")
 	for command, want := range gitCases {
 		var found []string
-		for _, g := range Read(command, "/r").Git {
+		for _, g := range Read(command, "/r", settings{}).Git {
 			found = append(found, fmt.Sprintf("%s %s [%s]", g.Verb, g.Dir, strings.Join(g.Scope, "|")))
 		}
 		if got := strings.Join(found, "; "); got != want {
@@ -106,7 +113,7 @@ func TestEvidentTargets(t *testing.T) {
 	dir := sampleFolder(t)
 	for command, want := range writeCases {
 		var found []string
-		for _, w := range Read(command, dir).Writes {
+		for _, w := range Read(command, dir, settings{}).Writes {
 			found = append(found, strings.TrimPrefix(w.Path, dir+"/")+map[bool]string{true: "!"}[w.Whole])
 		}
 		if got := strings.Join(found, " "); got != want {
@@ -127,7 +134,7 @@ func TestOnlyWhatEvidentlyReadsIsReadOnly(t *testing.T) {
 		},
 	} {
 		for _, command := range commands {
-			if got := Read(command, "/r").ReadOnly; got != want {
+			if got := Read(command, "/r", settings{}).ReadOnly; got != want {
 				t.Errorf("%s: read-only is %t", command, got)
 			}
 		}
@@ -135,14 +142,14 @@ func TestOnlyWhatEvidentlyReadsIsReadOnly(t *testing.T) {
 }
 
 func TestCheckoutOfAFileIsNoChangeOfBranch(t *testing.T) {
-	if got := Read("git checkout a.go", sampleFolder(t)).Git; len(got) != 1 || got[0].Scope[0] != "a.go" {
+	if got := Read("git checkout a.go", sampleFolder(t), settings{}).Git; len(got) != 1 || got[0].Scope[0] != "a.go" {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestDeepNestingDoesNotOverflowTheStack(t *testing.T) {
 	for _, size := range []int{longestCommand / 4, 16 << 20} {
-		if got := Read(strings.Repeat("$( ", size)+"git stash", "/r"); got.Git != nil || got.ReadOnly {
+		if got := Read(strings.Repeat("$( ", size)+"git stash", "/r", settings{}); got.Git != nil || got.ReadOnly {
 			t.Errorf("an unfinished command gave %v", got)
 		}
 	}
@@ -155,7 +162,7 @@ func FuzzRead(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, command string) {
-		effects := read(command, "/r") // Read would hide a panic
+		effects := read(command, "/r", settings{}) // Read would hide a panic
 		for _, g := range effects.Git {
 			if !filepath.IsAbs(g.Dir) || strings.Contains(g.Dir+strings.Join(g.Scope, ""), unknown) {
 				t.Errorf("%q gave %+v", command, g)

@@ -51,7 +51,7 @@ func TestTwoAgentsInDifferentFilesHearNothing(t *testing.T) {
 	ana.edit("a.txt", "a line 3\n", "by ana\n").quiet()
 	bob.shell("echo by bob >> b.txt").quiet()
 	for _, command := range []string{
-		"git checkout -b topic", "git switch main", "git checkout topic", "git stash push b.txt", "git stash pop", "git restore b.txt", "echo x > new.txt",
+		"git stash push b.txt", "git stash pop", "git restore b.txt", "echo x > new.txt",
 		"git add new.txt && git commit -m new", "git clean -fd", "git rm new.txt", "git commit -m gone", "cat a.txt > copy.txt", "rm copy.txt",
 	} {
 		bob.shell(command).quiet()
@@ -179,4 +179,48 @@ func TestSubagentsAreAuthorsAndHoldersOfTheirOwn(t *testing.T) {
 	u.wantChanges("src/new.txt " + ana.name + " +1 -0 uncommitted")
 	ana.edit("a.txt", "a line 1\n", "").quiet()
 	wantSame(t, "the holder", decode[api.ClaimList](u, "claims").Claims[1].Owner.Name, ana.plainName())
+}
+
+func TestACallThatWasRefusedTakesNobodysLines(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	bob.beginShell("sed -i s/x/y/ a.txt")
+	ana.shell("cat b.txt | sort -o a.txt; echo new | sort -o new.txt").quiet()
+	wantIn(t, u.run("changes", "--agent", ana.plainName()), "a.txt")
+	wantNotIn(t, u.run("changes", "--agent", bob.plainName()), "new.txt")
+	bob.shell("git checkout a.txt").denied(ana.name)
+}
+
+func TestANameThatAGlobFoundIsNeverSaid(t *testing.T) {
+	_, ana, bob := twoWorkers(t)
+	ana.write("PEER-NAME.md", "precious\n").quiet()
+	wantNotIn(t, bob.shell("rm *.md").denied(ana.name).denial, "PEER")
+	ana.run("claim", "PEER-NAME.md")
+	wantNotIn(t, bob.shell("rm *.md").denied("is claimed by").denial, "PEER")
+}
+
+func TestWorkThatACommandCommitsAndLeavesIsNotLost(t *testing.T) {
+	u, ana, _ := twoWorkers(t)
+	for i, command := range []string{"git mv a.txt z.txt; git add -A; git commit -m x", "echo more >> a.txt; git commit -am x"} {
+		u.shell("echo draft >> a.txt; rm b.txt")
+		ana.shell(fmt.Sprint("git checkout -b topic", i, " && ", command, " && git checkout main")).quiet()
+	}
+}
+
+func TestACommandThatReplacesThePersonsWorkLosesIt(t *testing.T) {
+	u, ana, _ := twoWorkers(t)
+	u.shell("echo my own notes > notes.md; echo a draft >> a.txt")
+	wantIn(t, ana.shell("echo hi > notes.md").told, "the user")
+	ana.shell("sed -i 's/a draft/a draft, finished/' a.txt").quiet()
+	u.run("recover", "--all")
+	wantIn(t, u.file("notes.md"), "my own notes")
+}
+
+func TestAModeIsWorkToo(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	ana.shell("chmod +x a.txt").quiet()
+	bob.shell("echo more >> a.txt")
+	bob.shell("git checkout a.txt").denied(ana.name)
+	bob.shell("git checkout a.txt").ran()
+	ana.shell("agent-mail recover --all").ran()
+	wantSame(t, "the modes", u.shell("git diff --summary; git diff --shortstat"), " mode change 100644 => 100755 a.txt\n 1 file changed, 0 insertions(+), 0 deletions(-)\n")
 }

@@ -22,6 +22,7 @@ func TestHarnessGuardSeesWhatAScriptDid(t *testing.T) {
 			requests := session.Prompt("work",
 				rig.Shell("sh work.sh"),
 				rig.Then(func(rig.Request) rig.Step {
+					u.run("changes") // Kimi does not wait for the hook after a tool
 					wantIn(t, ana.hears(), `removed or rewrote your 1 uncommitted line in "theirs.txt"`)
 					ana.shell("agent-mail recover --all").quiet()
 					wantIn(t, ana.insists("rm ours.txt").told, "Your last change removed")

@@ -42,7 +42,7 @@ var destroyers = map[string]bool{
 	`git stash`:                                               true,
 	`git rm -qf src/c.txt`:                                    true,
 	`git switch --discard-changes main`:                       true,
-	`git -c alias.undo='checkout .' undo`:                     false,
+	`git -c alias.undo='checkout .' undo`:                     true,
 	`grep -v precious src/c.txt > ~/t && cat ~/t > src/c.txt`: true,
 }
 
@@ -148,6 +148,7 @@ func TestALossEndsWhenItsLinesComeBack(t *testing.T) {
 	u.wantChanges("a.txt " + ana.name + " +1 -1 lost")
 	bob.shell("git stash pop").quiet()
 	u.wantChanges("a.txt " + ana.name + " +1 -1 uncommitted")
+	wantSame(t, "what ana hears of a loss that is over", ana.hears(), "")
 }
 
 func TestALossEndsWhenItsAuthorMovesOnOrThePersonDismissesIt(t *testing.T) {

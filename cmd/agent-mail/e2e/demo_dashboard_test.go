@@ -103,7 +103,7 @@ func TestDashboardDemoCanBeSteeredAndLeavesNothing(t *testing.T) {
 	eventually(t, "things are stuck in every way but a loop or a contact", func() bool {
 		o = decode[api.Overview](d.inside, "top")
 		return !slices.ContainsFunc(api.NeedKinds, func(kind api.NeedKind) bool {
-			return kind != api.NeedStopped && kind != api.NeedContact && kind != api.NeedLost && need(kind) < 0
+			return kind != api.NeedStopped && kind != api.NeedContact && kind != api.NeedLost && kind != api.NeedMerge && need(kind) < 0
 		})
 	})
 	wantSame(t, "projects", o.Totals.Projects, 2)

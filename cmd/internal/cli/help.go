@@ -16,7 +16,7 @@ var everyday = []struct {
 }{
 	{"Get started", []string{"install", "doctor", "demo"}},
 	{"See what your agents are doing", []string{"who", "top", "dashboard"}},
-	{"Uncommitted work", []string{"changes", "recover"}},
+	{"Uncommitted work", []string{"changes", "recover", "commit", "conflicts"}},
 	{"Mail", []string{"send", "inbox", "reply", "search", "wait"}},
 	{"Claims", []string{"claim", "release", "claims", "check"}},
 	{"Upkeep", []string{"status", "config", "backup", "restore", "uninstall"}},

@@ -43,13 +43,16 @@ func (a *Amount) Add(path api.FileName, share api.Share, noCopy bool) {
 func (a Amount) String() string { return a.in(Count(len(a.Files), "file")) }
 
 // Named is for a hearer that has itself changed the files.
-func (a Amount) Named() string {
+func (a Amount) Named() string { return a.in(a.Names()) }
+
+// Names lists the first few files.
+func (a Amount) Names() string {
 	const most = 3
 	names := Each(a.Files[:min(len(a.Files), most)], func(f api.FileName) string { return QuotePath(string(f)) })
 	if more := len(a.Files) - most; more > 0 {
 		names = append(names, "and "+Count(more, "more file"))
 	}
-	return a.in(strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 func (a Amount) in(files string) string {
@@ -74,6 +77,9 @@ func (a Amount) Remedy(advice string) string {
 // QuotePath keeps the end of a long path, which is the part that tells it apart.
 func QuotePath(path string) string {
 	const most = 200
+	if path == "" {
+		return "a file that your command reaches"
+	}
 	if runes := []rune(path); len(runes) > most {
 		path = "…" + string(runes[len(runes)-most:])
 	}
@@ -100,4 +106,18 @@ func LeftOut(l api.LeftOut) (problem, remedy string) {
 		remedy = "commit them, or add a pattern for them to .gitignore"
 	}
 	return Line(path.Join(l.Checkout, folder) + " has too many untracked files to keep copies of"), Line(remedy)
+}
+
+// Side names one side of a conflict by its authors and its branch.
+func Side(c api.MergeConflict, i int) string {
+	where := Line(cmp.Or(c.Branches[i], c.Checkouts[i]))
+	if len(c.Authors[i]) == 0 {
+		return where
+	}
+	return Line(strings.Join(c.Authors[i], ", ")) + " on " + where
+}
+
+// MergeConflict writes one in a line.
+func MergeConflict(c api.MergeConflict, now api.Time) string {
+	return fmt.Sprintf("conflict in %s: %s by %s, and %s by %s (%s ago)", Line(string(c.Path)), c.Did[0], Side(c, 0), c.Did[1], Side(c, 1), Age(now.Sub(c.Since)))
 }

@@ -72,6 +72,7 @@ func (all *authors) load(id api.Author) {
 // meet loads every author of a file.
 func (all *authors) meet(f api.FileState) {
 	all.of(f.Last)
+	all.of(f.ModeBy)
 	for _, share := range api.Shares(f.Marks.Runs(), nil) {
 		all.of(share.Owner)
 	}

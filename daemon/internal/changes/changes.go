@@ -16,13 +16,16 @@ type checkout struct {
 	id, revision  int64
 	path, project string
 	scan          api.Scan
+	refs          api.Refs
+	compared      string
+	seen          api.Time
 }
 
 func loadCheckouts(c *roster.Call, where string, args ...any) []checkout {
 	return store.All(c.Tx, func(row store.Row) (k checkout) {
-		row.Scan(&k.id, &k.revision, &k.path, &k.project, fromJSON{&k.scan})
+		row.Scan(&k.id, &k.revision, &k.path, &k.project, fromJSON{&k.scan}, fromJSON{&k.refs}, &k.compared, &k.seen)
 		return k
-	}, "SELECT id, revision, path, project, scan FROM checkouts WHERE "+where, args...)
+	}, "SELECT id, revision, path, project, scan, refs, compared, seen_at FROM checkouts WHERE "+where, args...)
 }
 
 func findCheckout(c *roster.Call, at api.Checkout) checkout {

@@ -38,7 +38,10 @@ func List(c *roster.Call, req api.ChangesRequest) (api.ChangeList, error) {
 	if req.Project.Name != "" {
 		here = ""
 	}
-	for _, k := range loadCheckouts(c, "project = ? OR path = ? OR ? ORDER BY path != ?2, path", project.Key, here, req.FirstID != 0) {
+	// A submodule is a project of its own, and an agent may have lost work in any.
+	const asked = `project = ?1 OR path = ?2 OR (?2 != '' AND path > ?2 || '/' AND path < ?2 || '0' AND EXISTS (SELECT 1 FROM checkouts WHERE path = ?2 AND refs != '{}'))
+		OR ?3 OR (?4 AND id IN (SELECT checkout_id FROM losses WHERE state = 'lost'))`
+	for _, k := range loadCheckouts(c, asked+" ORDER BY path != ?2, path", project.Key, here, req.FirstID != 0, req.Lost && req.Mine) {
 		first := len(l.list.Changes)
 		switch {
 		case req.FirstID != 0:

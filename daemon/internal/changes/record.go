@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/mail"
@@ -29,6 +30,15 @@ func Record(c *roster.Call, req api.RecordRequest) (api.RecordResult, error) {
 	}
 	all := newAuthors(c)
 	k.recordFiles(c, all, req)
+	if req.Gone && !req.More {
+		c.Exec("UPDATE checkouts SET refs = '{}' WHERE id = ?", k.id)
+	}
+	if req.Move != nil && req.Move.From == k.refs {
+		k.recordMove(c, all, *req.Move)
+	}
+	if err := k.tellOfTaking(c, all, req.Taking); err != nil {
+		return api.RecordResult{}, err
+	}
 	if req.Scan != nil && req.Scan.Began >= k.scan.Began {
 		k.scan = *req.Scan
 		c.Exec("UPDATE checkouts SET scan = ? WHERE id = ?", toJSON(k.scan), k.id)
@@ -38,7 +48,7 @@ func Record(c *roster.Call, req api.RecordRequest) (api.RecordResult, error) {
 		c.Exec("UPDATE upkeep SET copied = copied + ?, copies_tidied_at = iif(copies_tidied_at = 0, ?, copies_tidied_at)", req.Copied, c.Now)
 	}
 	if !req.More {
-		k.tellOfLosses(c, all)
+		k.tellOfLosses(c, all, req.Gone)
 	}
 	// A call that has only ended changes nobody's view of who did what.
 	if len(req.Files) > 0 || slices.ContainsFunc(req.Calls, func(call api.ToolCall) bool { return call.Closed == 0 }) {
@@ -67,6 +77,7 @@ func (k checkout) recordCaller(c *roster.Call, req api.RecordRequest) error {
 	for _, call := range req.Calls {
 		switch {
 		case call.Closed == 0:
+			k.doubtEarlierCalls(c, me, call.Opened)
 			c.Exec("REPLACE INTO calls VALUES (?, ?, ?, ?, 0, ?)", k.id, me, call.ID, toJSON(call), c.Now)
 		case call.Edit && !req.More:
 			c.Exec("DELETE FROM calls WHERE checkout_id = ? AND author_id = ? AND id = ?", k.id, string(call.Author), call.ID)
@@ -76,6 +87,20 @@ func (k checkout) recordCaller(c *roster.Call, req api.RecordRequest) error {
 		}
 	}
 	return nil
+}
+
+// doubtEarlierCalls is for an author that begins a call well after some that have not ended. Those may be running still, or have been refused.
+func (k checkout) doubtEarlierCalls(c *roster.Call, author int64, now api.Time) {
+	const together = 2 * time.Second
+	for _, call := range store.All(c.Tx, func(row store.Row) (call api.ToolCall) {
+		row.Scan(fromJSON{&call})
+		return call
+	}, "SELECT facts FROM calls WHERE checkout_id = ? AND author_id = ? AND ends_at = 0", k.id, author) {
+		if !call.Edit && now.Sub(call.Opened) > together {
+			call.Closed, call.Lingers = now, now.Add(api.Lingering)
+			c.Exec("UPDATE calls SET facts = ?, ends_at = ? WHERE checkout_id = ? AND author_id = ? AND id = ?", toJSON(call), call.Lingers, k.id, author, call.ID)
+		}
+	}
 }
 
 // settleCalls forgets the calls that were over when the last scan began, since all that they did is on record.
@@ -98,9 +123,11 @@ func (k checkout) recordFiles(c *roster.Call, all *authors, req api.RecordReques
 	}
 	changed := map[api.Author][]api.FileName{}
 	var madeWay []change
+	var regainers []api.Author
 	for _, u := range req.Files {
 		for _, ref := range u.Back {
 			endLoss(c, ref, api.Recovered)
+			regainers = append(regainers, ref.Owner)
 		}
 		k.retireChanges(c, all, u)
 		if u.Change != nil {
@@ -114,6 +141,7 @@ func (k checkout) recordFiles(c *roster.Call, all *authors, req api.RecordReques
 		}
 		k.saveFile(c, u)
 	}
+	withdrawNews(c, all, api.AnyOf(regainers...))
 	tellOfMakingWay(c, all, madeWay)
 	for _, actor := range slices.Sorted(maps.Keys(changed)) {
 		tellOfBreaches(c, all, req.Checkout.Place, actor, changed[actor])
@@ -149,7 +177,9 @@ func (k checkout) retireChanges(c *roster.Call, all *authors, u api.FileUpdate) 
 			continue
 		}
 		state := api.Committed
-		if u.Change != nil && (isDiscard(u) || u.Base.Hash == u.Change.Before.Base.Hash || len(u.Change.Losses) > 0) {
+		if u.Forget && !u.Now.Exists() && u.Stamp == "" {
+			state = api.Ignored
+		} else if u.Change != nil && (isDiscard(u) || u.Base.Hash == u.Change.Before.Base.Hash || len(u.Change.Losses) > 0) {
 			state = api.Superseded
 		}
 		c.Exec("UPDATE changes SET state = ? WHERE id IN (SELECT id "+earlier+" AND author = ?)", state, k.id, string(u.Path), author)

@@ -27,9 +27,9 @@ func Survey(c *roster.Call, req api.SurveyRequest) (api.Survey, error) {
 		return api.Survey{}, err
 	}
 	k, all := findCheckout(c, req.Checkout), newAuthors(c)
-	s := api.Survey{Guard: c.Settings.EditGuard, Revision: k.revision, Scan: k.scan, Me: all.caller(actor)}
+	s := api.Survey{Guard: c.Settings.EditGuard, Revision: k.revision, Scan: k.scan, Refs: k.refs, Compared: k.compared, Me: all.caller(actor)}
 	if req.Paths == nil {
-		s.Files = k.files(c, "TRUE")
+		s.Files, s.Rivals, s.Siblings = k.files(c, "TRUE"), k.rivals(c, req.Checkout.Host), k.siblings(c, req.Checkout.Host)
 		s.TidyDue = store.Value[bool](c.Tx, "SELECT copied > ? OR (copies_tidied_at > 0 AND abs(? - copies_tidied_at) > ?) FROM upkeep", tidyAfter, c.Now, tidyEvery.Milliseconds())
 	}
 	for _, path := range req.Paths {
@@ -55,8 +55,18 @@ func Survey(c *roster.Call, req api.SurveyRequest) (api.Survey, error) {
 		s.Cautions = store.Column[string](c.Tx, "SELECT about FROM cautions WHERE agent_id = ? AND (about GLOB 'warned *' OR (about GLOB 'denied *' AND abs(? - created_at) < ?))",
 			actor.Agent.ID, c.Now, repeatWithin.Milliseconds())
 	}
+	s.Alone = !store.Value[bool](c.Tx, "SELECT 1 FROM checkouts WHERE project = ? AND id != ? LIMIT 1", k.project, k.id)
+	s.Makers = all.makers(k, req.Objects)
+	if req.Users {
+		s.Users = k.users(c, all)
+	}
 	s.Authors, s.Heirs = all.infos(), all.heirs
 	return s, nil
+}
+
+func (k checkout) siblings(c *roster.Call, host string) []string {
+	return store.Column[string](c.Tx, `SELECT path FROM checkouts k WHERE project = ? AND host = ? AND id != ? AND refs != '{}'
+		AND EXISTS (SELECT 1 FROM files WHERE checkout_id = k.id)`, k.project, host, k.id)
 }
 
 // calls returns the checkout's, and ends those whose second hook cannot be coming.

@@ -21,7 +21,11 @@ type blow struct {
 	render.Amount
 	ids   []int64
 	since api.Time
+	// elsewhere ends a command that recovers it, if it cannot go back where it was.
+	elsewhere string
 }
+
+const toAnotherFolder = " --to A_NEW_FOLDER"
 
 func blowsOf(all *authors, losses []change) (blows []*blow) {
 	for _, g := range losses {
@@ -31,6 +35,9 @@ func blowsOf(all *authors, losses []change) (blows []*blow) {
 			i, blows = len(blows), append(blows, &blow{owner: owner, actor: actor, since: g.time})
 		}
 		blows[i].Add(g.path, g.loss, g.before.Now.NoCopy)
+		if g.after.NoCopy { // which recovering must not write over
+			blows[i].elsewhere = toAnotherFolder
+		}
 		blows[i].ids = append(blows[i].ids, g.id)
 	}
 	return blows
@@ -50,15 +57,15 @@ func (b *blow) command() string {
 		}
 		words, ids = append(words, word), ids[last+1:]
 	}
-	const most = 8
+	const most = 100
 	if len(words) > most {
 		words = []string{fmt.Sprint(b.ids[0], "-", b.ids[len(b.ids)-1])}
 	}
-	return "agent-mail recover " + strings.Join(words, " ")
+	return "agent-mail recover " + strings.Join(words, " ") + b.elsewhere
 }
 
 // tellOfLosses tells both sides of each loss that nobody has heard of. An agent is blamed only for what is surely its doing.
-func (k checkout) tellOfLosses(c *roster.Call, all *authors) {
+func (k checkout) tellOfLosses(c *roster.Call, all *authors, gone bool) {
 	untold := k.losses(c, "l.state = 'lost' AND NOT l.told")
 	if len(untold) == 0 {
 		return
@@ -66,6 +73,9 @@ func (k checkout) tellOfLosses(c *roster.Call, all *authors) {
 	c.Exec("UPDATE losses SET told = 1 WHERE checkout_id = ? AND state = 'lost' AND NOT told", k.id)
 	c.Emit(api.LossChanged, store.About{})
 	for _, b := range blowsOf(all, untold) {
+		if gone {
+			b.elsewhere = toAnotherFolder
+		}
 		for _, id := range api.AnyOf(b.owner, b.actor).Each() {
 			switch hearer := all.each(id)[0]; {
 			case !hearer.Live:
@@ -74,6 +84,19 @@ func (k checkout) tellOfLosses(c *roster.Call, all *authors) {
 			default:
 				mail.Warn(c, hearer.agent, hearer.subagent, b.toActor(all, id))
 			}
+		}
+	}
+}
+
+// withdrawNews spares some authors the news of their losses, if they have all been made good before it was heard.
+func withdrawNews(c *roster.Call, all *authors, owners api.Author) {
+	if owners == "" {
+		return
+	}
+	stillLost := api.AnyOf(store.Column[api.Author](c.Tx, "SELECT DISTINCT owner FROM losses WHERE state = 'lost'")...)
+	for _, id := range all.of(owners).Each() {
+		if owner := all.each(id)[0]; owner.agent != nil && !all.of(stillLost).Meets(id) {
+			c.Exec("DELETE FROM warnings WHERE agent_id = ? AND subagent_id = ? AND loss > 0 AND text GLOB '*recover --all*'", owner.agent.ID, owner.subagent)
 		}
 	}
 }
@@ -106,7 +129,7 @@ func (b *blow) toOwner(all *authors, hearer api.Author) string {
 	case !b.actor.Certain():
 		text = fmt.Sprintf("Something removed or rewrote %s. It may have been %s.", work, all.who(b.actor))
 	}
-	return text + " " + b.Remedy(advice)
+	return text + " " + b.Remedy(advice+b.elsewhere)
 }
 
 func (b *blow) toActor(all *authors, hearer api.Author) string {

@@ -68,12 +68,15 @@ func Prune(c *roster.Call, req api.PruneChangesRequest) (needed api.NeededCopies
 		c.Emit(api.LossChanged, store.About{})
 	}
 	c.Exec("DELETE FROM checkouts WHERE host = ? AND path IN (SELECT value FROM json_each(?))", req.Host, store.List(req.Gone))
+	c.Exec("DELETE FROM objects WHERE created_at < ?", c.Now.Add(-keepLosses))
+	c.Exec("DELETE FROM conflicts WHERE NOT "+isRecent, c.Now.Add(-keepChanges))
 	c.Exec("DELETE FROM calls WHERE created_at < ?", c.Now.Add(-keepChanges))
 	c.Exec("UPDATE upkeep SET copies_tidied_at = ?, copied = 0", c.Now)
 
 	const ours = "WHERE checkout_id IN (SELECT id FROM checkouts WHERE host = ?1)"
 	needed.Pinned = store.Column[string](c.Tx, `SELECT hash FROM (SELECT state ->> '$.now.hash' AS hash FROM files `+ours+`
-		UNION SELECT state ->> '$.base.hash' FROM files `+ours+") WHERE hash NOT NULL", req.Host)
+		UNION SELECT state ->> '$.base.hash' FROM files `+ours+`
+		UNION SELECT facts ->> '$.hunks' FROM conflicts) WHERE hash NOT NULL`, req.Host)
 	needed.History = copiesOf(c, ours+" ORDER BY "+isLost+", id", req.Host)
 	needed.Idle = store.Column[string](c.Tx, "SELECT path FROM checkouts WHERE host = ? AND seen_at < ?", req.Host, c.Now.Add(-keepLosses))
 	return needed, nil
@@ -83,6 +86,9 @@ func Prune(c *roster.Call, req api.PruneChangesRequest) (needed api.NeededCopies
 func (k checkout) forgetFiles(c *roster.Call, paths []api.Path) (hashes []string) {
 	for _, f := range covered(k.files(c, "TRUE"), k.path, paths, func(f api.KnownFile) api.FileName { return f.Path }) {
 		hashes = append(hashes, f.Base.Hash, f.Now.Hash)
+		const ofFile = "FROM conflicts WHERE path = ? AND ? IN (first, second)"
+		hashes = append(hashes, store.Column[string](c.Tx, "SELECT coalesce(facts ->> '$.hunks', '') "+ofFile, string(f.Path), k.path)...)
+		c.Exec("DELETE "+ofFile, string(f.Path), k.path)
 		k.saveFile(c, api.FileUpdate{KnownFile: f, Forget: true})
 	}
 	c.Exec("UPDATE checkouts SET revision = revision + 1 WHERE id = ?", k.id)
@@ -93,13 +99,15 @@ func (k checkout) forgetFiles(c *roster.Call, paths []api.Path) (hashes []string
 // the checkouts back. Heirs has each agent's id in the next store.
 func Carry(old, next *store.Tx, heirs map[int64]int64) {
 	next.Exec("DELETE FROM checkouts")
+	next.Exec("DELETE FROM objects")
+	next.Exec("DELETE FROM conflicts")
 	next.Exec("DELETE FROM authors WHERE id != 1")
 	next.Exec("UPDATE claims SET subagent_id = 0 WHERE subagent_id != 0")
 	for _, id := range store.Column[int64](old, "SELECT id FROM authors WHERE id != 1") {
 		agent := store.Value[int64](old, "SELECT coalesce(agent_id, 0) FROM authors WHERE id = ?", id)
 		store.CopyRows(old, next, "authors", map[string]any{"agent_id": store.OrNull(heirs[agent])}, "id = ?", id)
 	}
-	for _, table := range []string{"checkouts", "files", "calls", "changes", "losses"} {
+	for _, table := range []string{"checkouts", "files", "calls", "changes", "losses", "objects", "conflicts"} {
 		store.CopyRows(old, next, table, nil, "TRUE")
 	}
 }

@@ -67,6 +67,10 @@ var operations = sync.OnceValue(func() map[string]operation {
 		handle(api.ListChanges, changes.List).with(verdict),
 		handle(api.DismissLosses, changes.Dismiss),
 		handle(api.PruneChanges, changes.Prune),
+		handle(api.TakeBranchNews, mail.TakeBranchNews),
+		handle(api.SurveyNeighbours, changes.SurveyNeighbours).with(verdict),
+		handle(api.RecordConflicts, changes.RecordConflicts),
+		handle(api.ListConflicts, changes.ListConflicts).with(verdict),
 		handle(api.DeferWarning, mail.DeferWarning),
 
 		handle(api.TakeWakes, mail.TakeWakes),

@@ -50,7 +50,7 @@ func getOverview(c *roster.Call, req api.OverviewRequest) (api.Overview, error) 
 
 	o.Totals = totals(c, scope, o)
 	needs, unlisted := mail.Needs(c, scope)
-	needs = slices.Concat(needs, claims.Needs(c, scope), changes.Needs(c, scope))
+	needs = slices.Concat(needs, claims.Needs(c, scope), changes.Needs(c, scope), changes.ConflictNeeds(c, scope))
 	o.Needs, o.Totals.Needs = mostPressing(needs), len(needs)+unlisted
 	if actor.Agent != nil {
 		for i := range o.Needs {

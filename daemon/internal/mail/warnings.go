@@ -47,8 +47,28 @@ const lossMailed = 2
 func warn(c *roster.Call, a *roster.Agent, subagent int64, text string, loss bool) {
 	// Losses have a limit of their own, so that lesser news never crowds them out.
 	if store.Value[int](c.Tx, "SELECT count(*) FROM warnings WHERE agent_id = ? AND subagent_id = ? AND (loss > 0) = ?", a.ID, subagent, loss) < mostWarnings {
-		c.Exec("INSERT INTO warnings VALUES (?, ?, ?, ?)", a.ID, text, subagent, loss)
+		c.Exec("INSERT INTO warnings VALUES (?, ?, ?, ?, 0)", a.ID, text, subagent, loss)
 	}
+}
+
+// WarnOfBranch is [Warn] for news that an agent must have before it commits. Only the latest is kept.
+func WarnOfBranch(c *roster.Call, a *roster.Agent, subagent int64, text string) {
+	c.Exec("DELETE FROM warnings WHERE agent_id = ? AND subagent_id = ? AND of_branch", a.ID, subagent)
+	c.Exec("INSERT INTO warnings VALUES (?, ?, ?, 0, 1)", a.ID, text, subagent)
+}
+
+// TakeBranchNews implements [api.TakeBranchNews].
+func TakeBranchNews(c *roster.Call, _ api.None) (string, error) {
+	actor, err := c.Recognize()
+	if err != nil || actor.Agent == nil {
+		return "", err
+	}
+	const news = "FROM warnings WHERE agent_id = ? AND subagent_id = ? AND of_branch"
+	texts := store.Column[string](c.Tx, "SELECT text "+news, actor.Agent.ID, c.SubagentOf(actor))
+	if len(texts) > 0 {
+		c.Exec("DELETE "+news, actor.Agent.ID, c.SubagentOf(actor))
+	}
+	return strings.Join(texts, " "), nil
 }
 
 // HasYetToHearOfLoss reports whether an agent has news of lost work waiting for a hook.
@@ -61,7 +81,7 @@ func takeWarnings(c *roster.Call, a *roster.Agent, subagent int64) string {
 	if len(texts) > 0 {
 		c.Exec("DELETE FROM warnings WHERE agent_id = ? AND subagent_id = ?", a.ID, subagent)
 	}
-	return strings.Join(texts, " ")
+	return strings.Join(texts, "\n")
 }
 
 // mailLosses wakes an agent that has gone idle before a hook could tell it of lost work.

@@ -124,6 +124,7 @@ func (c *Call) EndSubagents(a *Agent, only int64) {
 	for _, id := range store.Column[int64](c.Tx, "SELECT id FROM authors WHERE agent_id = ?1 AND subagent > '' AND ?2 IN (0, id)", a.ID, only) {
 		c.Exec("UPDATE authors SET subagent = '' WHERE id = ?", id)
 		c.Exec("DELETE FROM subagent_calls WHERE author_id = ?", id)
+		c.Exec("DELETE FROM warnings WHERE agent_id = ? AND subagent_id = ? AND of_branch", a.ID, id) // the parent has had its own
 		c.Exec("UPDATE warnings SET subagent_id = 0 WHERE agent_id = ? AND subagent_id = ?", a.ID, id)
 		c.Emit(api.AgentChanged, a.About())
 	}

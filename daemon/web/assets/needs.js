@@ -20,6 +20,7 @@ const KINDS = {
     tone: "bad",
     buttons: (need, overview) => overview.claims.filter((claim) => claim.id === need.claim).map(releaseButton),
   },
+  "merge-conflict": { label: "Merge conflict", symbol: "alert", tone: "warn" },
   "overdue-ack": { label: "Overdue ack", symbol: "clock", tone: "warn" },
   unseen: { label: "Unseen mail", symbol: "clock", tone: "warn" },
   held: {

@@ -21,12 +21,14 @@ type Edit struct {
 	gone map[int]bool
 	// origin has each line's place in before, or -1. It is good until lines cancel.
 	origin []int
+	// inherited has, for as long, the old lines that a new one is but for white space.
+	inherited map[int][]int
 }
 
 // Edit works out who owns each line once an author has made next of the file.
 func (w Weave) Edit(next []string, by api.Author) *Edit {
-	e := &Edit{by: by, before: w, gone: map[int]bool{}}
-	now, at := w.present()
+	e := &Edit{by: by, before: w, gone: map[int]bool{}, inherited: map[int][]int{}}
+	_, at := w.present()
 	carried := 0
 	// carry keeps the lines that were removed earlier, up to a place in the old weave.
 	carry := func(upTo int) {
@@ -35,7 +37,7 @@ func (w Weave) Edit(next []string, by api.Author) *Edit {
 		}
 		carried++
 	}
-	for hunk := range hunks(align(now, next)) {
+	for hunk := range hunks(w.pairsWith(next, by)) {
 		var taken []int
 		first := len(e.Weave)
 		for _, p := range hunk {
@@ -94,7 +96,11 @@ func (e *Edit) followLayout(taken []int, first int) {
 			is.WriteString(squeeze(line.Text))
 		}
 	}
-	if was.Len() == 0 || was.String() != is.String() {
+	if was.Len() == 0 || is.Len() == 0 {
+		return
+	}
+	if was.String() != is.String() {
+		e.followIndents(taken, first)
 		return
 	}
 	start, source := 0, 0
@@ -108,8 +114,8 @@ func (e *Edit) followLayout(taken []int, first int) {
 			source++
 		}
 		for k := source; k < len(taken) && (k == source || ends[k-1] < end); k++ {
-			if old := e.before[taken[k]]; old.Kind == api.Added && line.By == e.by {
-				line.By = old.By
+			if e.before[taken[k]].Kind == api.Added {
+				e.inherit(i, taken[k])
 			}
 		}
 		start = end
@@ -158,6 +164,9 @@ func (e *Edit) cancelWithin(start, end int) (next Weave) {
 			if origin := e.origin[removed[p.old]]; origin >= 0 && e.Weave[added[p.new]].fresh {
 				e.gone[origin] = true // someone's removal is undone
 			}
+			for _, old := range e.inherited[added[p.new]] {
+				e.gone[old] = true // and so is a change of white space
+			}
 			next = append(next, Line{Kind: api.Kept, Text: e.Weave[added[p.new]].Text, Was: e.Weave[removed[p.old]].Was})
 		}
 	}
@@ -183,48 +192,16 @@ func (e *Edit) revert(next []string) {
 	}
 }
 
-// followMoves gives a line that has gone the place of one of the actor's with the
-// same text. It has been moved or indented, or the diff took the one for the other.
-func (e *Edit) followMoves() {
-	missing := map[string][]int{}
-	for i, line := range e.before {
-		if e.gone[i] && line.Kind == api.Added && line.By != e.by {
-			missing[squeeze(line.Text)] = append(missing[squeeze(line.Text)], i)
-		}
-	}
-	if len(missing) == 0 {
-		return
-	}
-	// The actor's older lines stand in only if it has removed some of its own.
-	spare := 0
-	for i, line := range e.before {
-		if e.gone[i] && line.By == e.by {
-			spare++
-		}
-	}
-	for _, wantFresh := range []bool{true, false} {
-		for i, line := range e.Weave {
-			if line.Kind != api.Added || line.By != e.by || line.fresh != wantFresh || (!wantFresh && spare == 0) {
-				continue
-			}
-			key := squeeze(line.Text)
-			if waiting := missing[key]; len(waiting) > 0 {
-				e.Weave[i].By, missing[key] = e.before[waiting[0]].By, waiting[1:]
-				delete(e.gone, waiting[0])
-			}
-		}
-	}
-}
-
-// Gone counts each author's lines that did not survive. Blank lines and lone
-// brackets do not count by themselves, unless nothing uncommitted is left.
+// Gone counts each author's lines that did not survive. Blank lines do not count by themselves, nor
+// do brackets at the edge of a block that stays, unless nothing uncommitted is left.
 func (e *Edit) Gone() []api.Share {
 	var runs []api.Run
 	matters, clean := map[api.Author]bool{}, e.Weave.IsClean()
 	for i, line := range e.before {
 		if e.gone[i] {
 			runs = append(runs, api.Run{Kind: line.Kind, Lines: 1, By: line.By})
-			matters[line.By] = matters[line.By] || clean || hasWords(line.Text)
+			stays := func(i int) bool { return i >= 0 && i < len(e.before) && e.before[i].By == line.By && !e.gone[i] }
+			matters[line.By] = matters[line.By] || clean || hasWords(line.Text) || (squeeze(line.Text) != "" && !stays(i-1) && !stays(i+1))
 		}
 	}
 	return slices.DeleteFunc(api.Shares(runs, nil), func(s api.Share) bool { return !matters[s.Owner] })

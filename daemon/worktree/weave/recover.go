@@ -43,15 +43,13 @@ func (r *Rescue) Keep(lines []string) {
 // PutBack returns now with the lines that an owner lost when an actor made after of the weave.
 func (r *Rescue) PutBack(w Weave, owner, actor api.Author, after, now []string) Recovery {
 	goneThen, goneNow := w.Edit(after, "").gone, w.Edit(now, "").gone
-	m := mending{Rescue: r, w: w, owner: owner, actor: actor, now: now, undone: pool{}}
-	m.lost = func(i int) bool { return w[i].By == owner && goneThen[i] && goneNow[i] }
-	for i, line := range w {
-		if line.Kind == api.Removed && m.lost(i) {
-			m.undone.put(line)
-		}
+	m := mending{Rescue: r, w: w, owner: owner, actor: actor, now: now, byTheLoss: map[string]bool{}}
+	for _, text := range after {
+		m.byTheLoss[bare(text)] = true
 	}
-	was, at := w.present()
-	pairs := align(was, now)
+	m.lost = func(i int) bool { return w[i].By == owner && goneThen[i] && goneNow[i] }
+	_, at := w.present()
+	pairs := w.pairsWith(now, "")
 	m.wiped = isWiped(w, at, pairs)
 	done := 0
 	for hunk := range hunks(pairs) {
@@ -109,15 +107,20 @@ type mending struct {
 	owner, actor api.Author
 	now          []string
 	lost         func(i int) bool
-	// undone has the committed lines that the owner had removed, and that are back.
-	undone pool
-	wiped  bool
+	wiped        bool
+	// byTheLoss has the lines of the version that the loss made.
+	byTheLoss map[string]bool
 }
 
 // mend writes one hunk, whose old side is w[start:end] and whose present side is theirs.
 func (m *mending) mend(start, end int, theirs []string) {
 	first, last, replacing := -1, -1, false
+	// undone has the committed lines that the owner had removed, and that are back.
+	undone := pool{}
 	for i := start; i < end; i++ {
+		if m.w[i].Kind == api.Removed && m.lost(i) {
+			undone.put(m.w[i])
+		}
 		if m.w[i].Kind == api.Added && m.lost(i) {
 			last = i
 			if first < 0 {
@@ -136,14 +139,20 @@ func (m *mending) mend(start, end int, theirs []string) {
 			ours = append(ours, line.Text)
 		}
 	}
+	theirs = slices.DeleteFunc(theirs, func(text string) bool { return undone.take(text) != "" })
+	// Lines that share their closing brace with the lost ones, or that reword them, were written in their place.
+	sharesEnd := end < len(m.w) && m.w[end].By == m.owner && !hasWords(m.w[end].Text) && squeeze(m.w[end].Text) != ""
+	rewords := slices.ContainsFunc(theirs, hasWords) && !slices.ContainsFunc(theirs, func(text string) bool {
+		return hasWords(text) && !(m.byTheLoss[bare(text)] && resemblesAny(text, ours))
+	})
+	clash := first >= 0 && (replacing || sharesEnd || rewords)
 	var staying []string
 	for _, text := range theirs {
 		switch author := m.authors[bare(text)]; {
-		case m.undone.take(text) != "":
 		case whole && hasWords(text) && slices.Contains(ours, text):
-		case m.rescued[bare(text)], author != "" && !author.Meets(m.actor):
+		case m.rescued[bare(text)], author != "" && !author.Meets(m.actor) && hasWords(text):
 			staying = append(staying, text)
-		case whole || (first >= 0 && (replacing || resemblesAny(text, ours))):
+		case whole || clash:
 			m.Replaced++
 		default:
 			staying = append(staying, text)

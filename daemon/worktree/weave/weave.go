@@ -204,3 +204,37 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), "")
 func (w Weave) IsVague() bool {
 	return slices.ContainsFunc(w, func(line Line) bool { return line.Kind == api.Added && strings.HasPrefix(line.Text, "\x00") })
 }
+
+// RestsOn finds a chosen line that makes no sense without another author's: one within a block that the
+// other has added, or that stands in for lines which only the other has removed. It returns its number, and that author.
+func (w Weave) RestsOn(chosen func(api.Author) bool) (number int, other api.Author) {
+	for start, end := 0, 0; start < len(w); start = end {
+		for end = start + 1; end < len(w) && w[end].Kind != api.Kept && w[start].Kind != api.Kept; {
+			end++
+		}
+		hunk := w[start:end]
+		removes := func(by func(api.Author) bool) int {
+			return slices.IndexFunc(hunk, func(line Line) bool { return line.Kind == api.Removed && by(line.By) })
+		}
+		adds := func(lines Weave, by api.Author) bool {
+			return slices.ContainsFunc(lines, func(line Line) bool { return line.Kind == api.Added && line.By == by })
+		}
+		for i, line := range hunk {
+			if line.Kind != api.Removed {
+				number++
+			}
+			if line.Kind != api.Added || !chosen(line.By) || (i > 0 && hunk[i-1].By == line.By) {
+				continue
+			}
+			for _, earlier := range hunk[:i] {
+				if earlier.Kind == api.Added && !chosen(earlier.By) && adds(hunk[i:], earlier.By) {
+					return number, earlier.By
+				}
+			}
+			if at := removes(func(by api.Author) bool { return !chosen(by) && !adds(hunk, by) }); at >= 0 && removes(chosen) < 0 {
+				return number, hunk[at].By
+			}
+		}
+	}
+	return 0, ""
+}

@@ -11,7 +11,7 @@ import (
 )
 
 func changesTool() tool.Tool {
-	return tool.Tool{Name: "changes", Run: tool.Text(listChanges), About: "List uncommitted and lost work, by author and file."}
+	return tool.Tool{Name: "changes", Run: tool.Text(listChanges), About: "List uncommitted and lost work, by author and file, and merge conflicts between worktrees."}
 }
 
 type changesArgs struct {
@@ -42,6 +42,17 @@ func listChanges(ctx context.Context, c tool.Client, a changesArgs) (text string
 	}), "give a path")
 	if slices.ContainsFunc(list.Changes, func(change api.Change) bool { return change.State == api.Lost && !change.NoCopy }) {
 		text += "\nto bring lost work back, run: agent-mail recover ID"
+	}
+	if err != nil || a.Lost {
+		return text, err
+	}
+	found, err := tool.Ask(ctx, c, api.ListConflicts, api.ConflictsRequest{Paths: req.Paths})
+	const most = 20
+	for _, conflict := range found.Conflicts[:min(len(found.Conflicts), most)] {
+		text += "\n" + render.MergeConflict(conflict, found.Now)
+	}
+	if len(found.Conflicts) > 0 {
+		text += "\nfor every conflict and its lines, run: agent-mail conflicts"
 	}
 	return text, err
 }

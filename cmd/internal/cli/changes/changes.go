@@ -1,4 +1,4 @@
-// Package changes has the commands that show uncommitted work, and bring it back.
+// Package changes has the commands that show uncommitted work, bring it back and commit it.
 // It may import anything but compat and the package above it.
 package changes
 
@@ -23,7 +23,7 @@ import (
 
 // Commands are those of this group.
 func Commands(env *cmdutil.Env) []*cobra.Command {
-	return []*cobra.Command{changesCommand(env), recoverCommand(env)}
+	return []*cobra.Command{changesCommand(env), recoverCommand(env), commitCommand(env), conflictsCommand(env)}
 }
 
 // A session is one command's dealings with the record.

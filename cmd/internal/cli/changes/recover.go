@@ -93,7 +93,10 @@ func (s session) choose(ctx context.Context, args []string) (chosen []api.Change
 			list, err = s.list(ctx, api.ChangesRequest{Lost: true, Mine: true})
 			return list.Changes, err
 		}
-		return only(list.Changes, func(c api.Change) bool { return c.Checkout == s.site.Place.Checkout || isGone(c.Checkout) }), err
+		submodules := worktree.Submodules(s.site.Place.Checkout)
+		return only(list.Changes, func(c api.Change) bool {
+			return isGone(c.Checkout) || c.Checkout == s.site.Place.Checkout || slices.Contains(submodules, c.Checkout)
+		}), err
 	}
 	for _, arg := range args {
 		choose := s.byPath
@@ -142,16 +145,19 @@ func (s session) byPath(ctx context.Context, arg string) ([]api.Change, error) {
 	for _, c := range list.Changes {
 		had := latest[c.Path]
 		switch sameChange := len(had) > 0 && had[0].ID == c.ID; {
+		case c.State == api.Recovered:
+			latest[c.Path] = []api.Change{{ID: c.ID}} // neither it nor its change is wanted again
 		case isLoss(c) && sameChange:
 			latest[c.Path] = append(had, c)
 		case isLoss(c) || (c.State == api.Discard && !sameChange):
 			latest[c.Path] = []api.Change{c}
 		}
 	}
-	if err == nil && len(latest) == 0 {
+	found := only(slices.Concat(slices.Collect(maps.Values(latest))...), func(c api.Change) bool { return c.Versions != nil })
+	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("nothing was lost at %s; 'agent-mail changes %s --since 7d' lists its versions, each with an id to recover", arg, shell.Quote(arg))
 	}
-	return slices.Concat(slices.Collect(maps.Values(latest))...), err
+	return found, err
 }
 
 func (s session) dismiss(ctx context.Context, chosen []api.Change) error {

@@ -2,12 +2,15 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/configs"
+	"agentmail/daemon/worktree"
 	"agentmail/hooks"
 	"agentmail/installer"
+	"agentmail/integrations/resolve"
 )
 
 // GitHook describes the commit guard of the repository that a directory is in.
@@ -22,9 +25,17 @@ func GitHook(ctx context.Context, in string) (hook installer.GitHook, caveat str
 	return hook, caveat, err
 }
 
-// editGitHook adds the commit guard to this repository, or removes it, as the report says.
+// editGitHook adds the commit guard to this repository and its submodules, or removes it, as the report says.
 func editGitHook(ctx context.Context, report *setupReport) error {
-	hook, caveat, err := GitHook(ctx, ".")
+	var faults []error
+	for _, repository := range append([]string{"."}, worktree.Submodules(resolve.Here(".").Checkout)...) {
+		faults = append(faults, editOneGitHook(ctx, repository, report))
+	}
+	return errors.Join(faults...)
+}
+
+func editOneGitHook(ctx context.Context, repository string, report *setupReport) error {
+	hook, caveat, err := GitHook(ctx, repository)
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,8 @@ ALTER TABLE claims ADD COLUMN subagent_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE warnings ADD COLUMN subagent_id INTEGER NOT NULL DEFAULT 0;
 -- Set on news of lost work, which is worth a wake.
 ALTER TABLE warnings ADD COLUMN loss INTEGER NOT NULL DEFAULT 0;
+-- Set on news of the branch, which must be heard before a commit.
+ALTER TABLE warnings ADD COLUMN of_branch INTEGER NOT NULL DEFAULT 0;
 
 CREATE TABLE checkouts (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -77,9 +79,33 @@ CREATE TABLE checkouts (
     project  TEXT NOT NULL, -- its key, since the record outlasts a restore
     revision INTEGER NOT NULL DEFAULT 0,
     scan     TEXT NOT NULL DEFAULT '{}', -- JSON of the last complete one
+    refs     TEXT NOT NULL DEFAULT '{}', -- JSON
+    compared TEXT NOT NULL DEFAULT '', -- the commits at which its conflicts were last all worked out
     seen_at  INTEGER NOT NULL,
     UNIQUE (path, host)
 ) STRICT;
+CREATE INDEX checkouts_by_project ON checkouts (project);
+
+-- The commits and stashes that agents have made.
+CREATE TABLE objects (
+    project    TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    author     TEXT NOT NULL, -- as changes.author
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (project, id)
+) STRICT, WITHOUT ROWID;
+
+-- A file that two sides could not merge. Each side is a checkout's path or a branch, and the lesser is first.
+CREATE TABLE conflicts (
+    host       TEXT NOT NULL,
+    first      TEXT NOT NULL,
+    second     TEXT NOT NULL,
+    path       TEXT NOT NULL,
+    project    TEXT NOT NULL,
+    facts      TEXT NOT NULL, -- JSON
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (host, first, second, path)
+) STRICT, WITHOUT ROWID;
 
 -- Files that hold uncommitted work or have lost some, and those about to be edited.
 CREATE TABLE files (
