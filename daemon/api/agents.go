@@ -120,6 +120,10 @@ const (
 	Idle    State = "idle"
 	Stale   State = "stale"
 	Offline State = "offline"
+	// An agent in one of these is stuck, and Since is when that began. It waits for the person's approval, or was stopped by an error or a usage limit.
+	Approval State = "approval"
+	Failed   State = "error"
+	Limited  State = "limit"
 )
 
 // How long after its last sign of life an agent becomes idle, then stale.
@@ -130,6 +134,9 @@ const (
 
 // Here reports whether the agent counts as a peer: neither offline nor stale.
 func (p Presence) Here() bool { return p.State != Offline && p.State != Stale }
+
+// Stuck reports whether the agent cannot go on without the person.
+func (p Presence) Stuck() bool { return p.State == Approval || p.State == Failed || p.State == Limited }
 
 // A Policy says what happens to an agent's incoming mail.
 type Policy string

@@ -144,6 +144,8 @@ type Profile struct {
 	Title string
 	// Busy is nil if the harness does not say.
 	Busy *bool
+	// Asking is true while the harness waits for the person's approval or answer.
+	Asking bool
 	// Updated is when the harness last wrote the profile.
 	Updated Time
 }

@@ -21,6 +21,9 @@ const (
 	TurnEnd      Moment = "turn-end"
 	// Interrupt is the end of a turn that was cut short, and so cannot be extended.
 	Interrupt Moment = "interrupt"
+	// Asking is the harness's waiting for the person to approve something or answer a question, and Answered is the end of that.
+	Asking   Moment = "asking"
+	Answered Moment = "answered"
 	// Screen is a conversation's coming on screen, or leaving it.
 	Screen Moment = "screen"
 	// Bell is the harness's asking whether a bell that rang is a wake.
@@ -55,6 +58,10 @@ type AttendRequest struct {
 	Unattended bool `json:"unattended,omitzero"`
 	// Paused is true at an [Interrupt] after which no wake can start a turn until the next prompt.
 	Paused bool `json:"paused,omitzero"`
+	// Cause is [Failed] or [Limited] at an [Interrupt] that was not the person's doing.
+	Cause State `json:"cause,omitzero"`
+	// Forgot is true if the model has just lost its context, by compaction or clearing.
+	Forgot bool `json:"forgot,omitzero"`
 	// Alone is true if the harness says that none of the session's subagents is running.
 	Alone bool `json:"alone,omitzero"`
 	// Adopt is the UID of an agent that the session has just registered, or

@@ -94,6 +94,9 @@ const (
 	NeedStopped NeedKind = "stopped"
 	// NeedLost is uncommitted work of the person's, or of an agent that has ended, which a change has taken away.
 	NeedLost NeedKind = "lost"
+	// NeedApproval is an agent whose harness waits for the person, and NeedFailed one that an error or a usage limit has stopped.
+	NeedApproval NeedKind = "approval"
+	NeedFailed   NeedKind = "error"
 	// NeedAnswer is unread mail to the person.
 	NeedAnswer NeedKind = "overseer"
 	// NeedContact is a request for contact that has had no answer.
@@ -108,7 +111,7 @@ const (
 )
 
 // NeedKinds lists them, most pressing first.
-var NeedKinds = []NeedKind{NeedLost, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedMerge, NeedAck, NeedUnseen, NeedHeld}
+var NeedKinds = []NeedKind{NeedLost, NeedApproval, NeedFailed, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedMerge, NeedAck, NeedUnseen, NeedHeld}
 
 // A Route counts the messages from one sender to one recipient. For a broadcast,
 // To is the project's label. Blind copies are left out.

@@ -79,6 +79,8 @@ const (
 	AtNextPrompt Outlook = "next-prompt"
 	// Unattended is for a one-shot run, or a conversation that is off screen.
 	Unattended Outlook = "unattended"
+	// WhenUnstuck is for a session that waits for an approval, or that an error has stopped.
+	WhenUnstuck Outlook = "stuck"
 	// BudgetSpent is at the next prompt, for an agent that would otherwise be woken.
 	BudgetSpent Outlook = "budget-spent"
 	// WhenItChecks is for a running session in which no hook has run.

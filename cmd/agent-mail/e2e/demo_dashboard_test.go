@@ -100,10 +100,10 @@ func TestDashboardDemoCanBeSteeredAndLeavesNothing(t *testing.T) {
 	need := func(kind api.NeedKind) int {
 		return slices.IndexFunc(o.Needs, func(n api.Need) bool { return n.Kind == kind })
 	}
-	eventually(t, "things are stuck in every way but a loop or a contact", func() bool {
+	eventually(t, "mail and claims are stuck in every way", func() bool {
 		o = decode[api.Overview](d.inside, "top")
 		return !slices.ContainsFunc(api.NeedKinds, func(kind api.NeedKind) bool {
-			return kind != api.NeedStopped && kind != api.NeedContact && kind != api.NeedLost && kind != api.NeedMerge && need(kind) < 0
+			return slices.Contains([]api.NeedKind{api.NeedAnswer, api.NeedConflict, api.NeedAck, api.NeedUnseen, api.NeedHeld}, kind) && need(kind) < 0
 		})
 	})
 	wantSame(t, "projects", o.Totals.Projects, 2)

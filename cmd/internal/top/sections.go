@@ -59,7 +59,7 @@ func needs(o api.Overview) section {
 
 func needKind(kind api.NeedKind) line {
 	switch kind {
-	case api.NeedLost, api.NeedStopped, api.NeedConflict, api.NeedMerge:
+	case api.NeedLost, api.NeedApproval, api.NeedFailed, api.NeedStopped, api.NeedConflict, api.NeedMerge:
 		return red.of(string(kind))
 	case api.NeedAnswer:
 		return yellow.of("for you")

@@ -14,6 +14,12 @@ func Presence(p api.Presence, now api.Time) string {
 	switch age := Age(now.Sub(p.Since)); p.State {
 	case api.Idle, api.Offline:
 		tag += " " + age
+	case api.Approval:
+		tag = "waiting for approval " + age
+	case api.Failed:
+		tag = "stopped by an error " + age + " ago"
+	case api.Limited:
+		tag = "stopped by a usage limit " + age + " ago"
 	case api.Stale:
 		tag = "idle " + age + " — stale?"
 	}

@@ -156,6 +156,8 @@ func Outlook(r api.Recipient, now api.Time) string {
 		return "not woken, because mail has kept it going too long since its user last prompted it; will be told at its next prompt"
 	case api.AtNextPrompt:
 		return Presence(r.Presence, now) + "; will be told at its next prompt"
+	case api.WhenUnstuck:
+		return Presence(r.Presence, now) + "; will be told once the user has got it going again"
 	case api.Unattended:
 		const why = "not woken or kept going, since it is a one-shot run or off screen; "
 		if r.Presence.State == api.Busy {

@@ -27,7 +27,7 @@ type visit struct {
 func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	notice := api.Notice{Now: c.Now}
 	switch req.Moment {
-	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell, api.SubagentEnd:
+	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell, api.SubagentEnd, api.Asking, api.Answered:
 	case api.SessionEnd:
 		c.Leave()
 		return notice, nil
@@ -52,6 +52,10 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 		return notice, nil
 	}
 
+	noteStuck(c, actor, req)
+	if req.Moment == api.Asking || req.Moment == api.Answered {
+		return notice, nil
+	}
 	if subagent := c.SubagentOf(actor); subagent != 0 || req.Moment == api.SubagentEnd {
 		notice.Warning = attendSubagent(c, actor, req.Moment)
 		return notice, nil

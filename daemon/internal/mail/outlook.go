@@ -69,6 +69,8 @@ func outlook(c *roster.Call, a *roster.Agent, d delivery, stranger bool) api.Out
 		return api.WhenItChecks
 	case s.Unattended:
 		return api.Unattended
+	case c.Presence(host).Stuck():
+		return api.WhenUnstuck
 	}
 
 	rouses, inTurn := d.rouses >= leastRousing(c) && isWakeable(host), c.InTurn(host)

@@ -39,6 +39,8 @@ func (d delivery) setback(c *roster.Call, to *roster.Agent) string {
 		return "" // its sender has replaced it
 	case to.Session != nil && to.Session.Ended != 0 && d.outlook != api.WhenResumed:
 		return "has exited; it waits in case that session is resumed"
+	case now == api.WhenUnstuck && c.Presence(to).State == api.Approval && c.Now.Sub(c.Presence(to).Since) < briefApproval:
+		return ""
 	case now == d.outlook || now == api.WhenResumed:
 		return "" // a session that has died is soon ended, and looked at then
 	case now == api.BudgetSpent || (d.outlook.Soon() && !now.Soon() && d.notified == 0):

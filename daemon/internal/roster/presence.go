@@ -61,9 +61,11 @@ func (c *Call) Presence(a *Agent) api.Presence {
 		}
 	}
 	silent := c.Now.Sub(p.Since)
-	switch {
+	switch state, since := c.stuck(a); {
 	case silent >= api.StaleAfter:
 		p.State = api.Stale
+	case state != "":
+		p.State, p.Since = state, since
 	case busy:
 		p.State = api.Busy
 	case silent < api.IdleAfter:
@@ -85,7 +87,7 @@ func (c *Call) turnHolds(a *Agent) bool {
 // InTurn reports whether a hook of the agent's is still to run before it goes
 // idle. That is so until its turn-end hook has run, whatever its profile says.
 func (c *Call) InTurn(a *Agent) bool {
-	return c.turnHolds(a) && !c.Interrupted(a)
+	return (c.turnHolds(a) && !c.Interrupted(a)) || c.isAsking(a)
 }
 
 // Interrupted reports whether the harness has recorded, since the agent's turn
@@ -98,7 +100,7 @@ func (c *Call) Interrupted(a *Agent) bool {
 // InterruptedAt is [Call.Interrupted], with the time of that record.
 func (c *Call) InterruptedAt(a *Agent) (api.Time, bool) {
 	profile, ok := c.syncProfile(a)
-	return profile.Updated, ok && profile.Busy != nil && !*profile.Busy && profile.Updated > a.Session.Began
+	return profile.Updated, ok && profile.Busy != nil && !*profile.Busy && !profile.Asking && profile.Updated > a.Session.Began
 }
 
 // syncProfile reads the harness's record of a running session, and takes over

@@ -46,11 +46,14 @@ type Turn struct {
 	Rung  bool
 	// Missed counts the wakes in a row that failed or lapsed.
 	Missed int
+	// Stuck is why a hook last said that it cannot go on, and StuckAt when.
+	Stuck   api.State
+	StuckAt api.Time
 }
 
 const sessionColumns = `agent_id, harness, client, conversation, is_window, pid, pid_start, boot, namespace,
 	checkout, profile_file, hooked, prompted, introduced, started_at, ended_at,
-	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, unattended`
+	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, unattended, stuck, stuck_at`
 
 const selectSession = "SELECT " + sessionColumns + " FROM sessions "
 
@@ -60,7 +63,7 @@ func (s *Session) fields() []any {
 		&s.AgentID, &s.Harness, &s.Client, &s.Conversation, &s.Window, &s.Host.PID, &s.Host.Start, &s.Host.Boot, &s.Host.Namespace,
 		&s.Checkout, &s.ProfileFile, &s.Hooked, &s.Prompted, &s.Introduced, &s.Started, &s.Ended,
 		&s.MidTurn, &s.WakeAddress, &s.Channel, &s.NativePeer, &s.Tools, &s.Began, &s.Noticed, &s.Woken, &s.Rung, &s.Missed,
-		&s.Unattended,
+		&s.Unattended, &s.Stuck, &s.StuckAt,
 	}
 }
 

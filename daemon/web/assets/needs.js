@@ -11,6 +11,8 @@ import { firstWords, number } from "./words.js";
 /** How each kind of need looks, and the buttons that settle it. Any other kind is shown by its text. */
 const KINDS = {
   lost: { label: "Lost work", symbol: "alert", tone: "bad" },
+  approval: { label: "Approval", symbol: "pause", tone: "bad" },
+  error: { label: "Stopped by an error", symbol: "alert", tone: "bad" },
   stopped: { label: "Stopped loop", symbol: "loop", tone: "bad" },
   overseer: { label: "Mail for you", symbol: "mail", tone: "info" },
   contact: { label: "Contact request", symbol: "agents", tone: "info", buttons: contactButtons },

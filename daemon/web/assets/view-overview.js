@@ -12,7 +12,7 @@ import { count, headline, number, presence } from "./words.js";
 
 const MOST_AGENTS = 8;
 const MOST_MESSAGES = 4;
-const LIVELIEST_FIRST = ["busy", "active", "idle", "stale"];
+const LIVELIEST_FIRST = ["approval", "error", "limit", "busy", "active", "idle", "stale"];
 
 /** Each draws one panel from an api.Overview. */
 const PANELS = [needsPanel, figures, agentsPanel, mailPanel];

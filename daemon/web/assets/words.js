@@ -66,7 +66,10 @@ export function audience(m) {
 
 export function presence({ state, since, unverifiable }, now) {
   const age = span(since, now);
-  const tag = { idle: `idle ${age}`, offline: `offline ${age}`, stale: `idle ${age}, stale?` }[state] ?? state;
+  const tag = {
+    idle: `idle ${age}`, offline: `offline ${age}`, stale: `idle ${age}, stale?`,
+    approval: `waiting for approval ${age}`, error: "stopped by an error", limit: "stopped by a usage limit",
+  }[state] ?? state;
   return unverifiable ? `${tag}, unverifiable` : tag;
 }
 
@@ -79,6 +82,7 @@ export function claimSubject(claim) {
 const OUTLOOKS = {
   seen: "has fetched it",
   waking: "is waking now",
+  stuck: "is stuck, and will be told once you have got it going again",
   "after-tool": "is busy, and will be told after its current tool call",
   "turn-end": "is busy, and will be told at the end of its turn",
   "next-prompt": "will be told at its next prompt",

@@ -27,6 +27,9 @@ UPDATE transfers SET timeout = (deadline_at - created_at) * 1000000, message_id 
 
 -- Whether nobody can see the session: it is a one-shot run, or is off screen.
 ALTER TABLE sessions ADD COLUMN unattended INTEGER NOT NULL DEFAULT 0;
+-- Why the session cannot go on without the person, and since when.
+ALTER TABLE sessions ADD COLUMN stuck TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN stuck_at INTEGER NOT NULL DEFAULT 0;
 
 -- The repository that it would be shared as, if shared_projects did not exclude it by one of its names here.
 ALTER TABLE projects ADD COLUMN withheld TEXT NOT NULL DEFAULT '';
