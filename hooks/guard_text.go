@@ -103,7 +103,7 @@ func (s *stake) denial(use harness.ToolUse, recorded bool) string {
 	case s.harm == takes && (slices.Contains(s.verbs, "git add") || slices.Contains(s.verbs, "git commit")):
 		safely = "To commit only your own lines, even within a shared file, run: agent-mail commit -m MESSAGE."
 	case len(s.owners) == 0 && len(s.things) > 0:
-		safely = "Ask first with send_mail, or leave that as it is and add a commit of your own."
+		safely = "Leave that as it is, or ask first with send_mail."
 	}
 	noCopy := s.leftOut
 	for _, amount := range s.owners {

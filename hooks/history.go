@@ -87,8 +87,8 @@ func (all *stakes) weighHistory(at *visit, v *worktree.View) {
 		for _, object := range t.objects {
 			if maker := v.Makers[object]; maker != "" && v.Authors.Standing(maker, v.Me) == api.LiveWork {
 				counts[maker]++
-				// What becomes of the checkout's own branch is seen afterwards.
-				if t.Tip != "HEAD" {
+				// What becomes of the repository's own refs is seen afterwards.
+				if t.Verb == "push" {
 					s.objects = append(s.objects, object)
 				}
 			}

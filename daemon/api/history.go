@@ -8,8 +8,8 @@ type Refs struct {
 	Head string `json:"head,omitzero"`
 	// Branch is empty if the head is detached.
 	Branch string `json:"branch,omitzero"`
-	// Stash is the newest entry, which every worktree shares.
-	Stash string `json:"stash,omitzero"`
+	// Stamp changes whenever any branch does, or the stash.
+	Stamp string `json:"stamp,omitzero"`
 	// Merging is true in the middle of a merge or a rebase.
 	Merging bool `json:"merging,omitzero"`
 }
@@ -19,8 +19,11 @@ type Move struct {
 	From Refs   `json:"from"`
 	To   Refs   `json:"to"`
 	By   Author `json:"by"`
-	// Made are the new commits and stashes, Dropped the commits that have left the branch, and Orphaned those of them that are on no other.
-	Orphaned []string `json:"orphaned,omitzero"`
-	Made     []string `json:"made,omitzero"`
-	Dropped  []string `json:"dropped,omitzero"`
+	// Made are the new commits and stashes. Rewrites has, for one that takes the place of another, that other.
+	Made     []string          `json:"made,omitzero"`
+	Rewrites map[string]string `json:"rewrites,omitzero"`
+	// Dropped are the commits that have left the checkout's branch, Orphaned those that are no longer on any, and Unstashed the stashes that are gone.
+	Dropped   []string `json:"dropped,omitzero"`
+	Orphaned  []string `json:"orphaned,omitzero"`
+	Unstashed []string `json:"unstashed,omitzero"`
 }

@@ -168,6 +168,8 @@ type Survey struct {
 	Refs      Refs              `json:"refs,omitzero"`
 	Makers    map[string]Author `json:"makers,omitzero"`
 	Users     []Author          `json:"users,omitzero"`
+	// Deleted are the committed versions of some files that are gone, if one of Files is new.
+	Deleted []Version `json:"deleted,omitzero"`
 	// Alone is true if the project has no other checkout on record.
 	Alone bool `json:"alone,omitzero"`
 	// Siblings are the project's other checkouts that hold uncommitted work.
@@ -216,7 +218,7 @@ type RecordRequest struct {
 	// Calls are the caller's own that begin or end. An edit that has ended is forgotten.
 	Calls []ToolCall `json:"calls,omitzero"`
 	Move  *Move      `json:"move,omitzero"`
-	// Taking are others' commits and stashes that the caller is about to take away, though it was denied once.
+	// Taking are others' commits that the caller is about to take off a remote's branch, though it was denied once.
 	Taking []string `json:"taking,omitzero"`
 	// Gone is true if the checkout has been deleted.
 	Gone bool `json:"gone,omitzero"`

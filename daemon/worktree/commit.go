@@ -11,7 +11,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"agentmail/daemon/api"
@@ -67,7 +69,7 @@ func (r Recorder) tryCommit(ctx context.Context, req CommitRequest) (made Commit
 		authors = []api.Author{cmp.Or(v.Me, api.ThePerson)}
 	}
 	made.Branch = v.refs.Branch
-	made.Files, err = v.portions(func(a api.Author) bool { return slices.Contains(authors, a) }, req.Wanted)
+	made.Files, err = v.portions(ctx, func(a api.Author) bool { return slices.Contains(authors, a) }, req.Wanted)
 	switch {
 	case err != nil:
 		return made, err
@@ -97,12 +99,14 @@ type committer struct {
 	index, staged string
 	// undo puts the checkout's index back as it was.
 	undo []byte
+	// unstaged are the files of which it held nothing before.
+	unstaged []byte
 }
 
 // command runs on our own index, or with none on the checkout's.
 func (c *committer) command(ctx context.Context, index string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = c.tree.root
+	cmd.Dir, cmd.Cancel = c.tree.root, func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it removes its locks
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
@@ -218,8 +222,12 @@ func (c *committer) commit(ctx context.Context, req CommitRequest) (string, erro
 		_, _ = printed.WriteTo(req.Output)
 		err = errors.New("git commit failed, and nothing was committed; see what it or its hooks said above")
 	}
-	if c.undo != nil && refs.Head == c.head {
+	switch ctx := context.WithoutCancel(ctx); {
+	case c.undo != nil && refs.Head == c.head:
 		err = errors.Join(err, c.updateIndex(ctx, c.undo))
+	case c.undo != nil && c.unstaged != nil:
+		_, stillStaged := c.run(ctx, "", c.unstaged, "--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
+		err = errors.Join(err, stillStaged)
 	}
 	return "", err
 }
@@ -240,7 +248,10 @@ func (c *committer) differences(ctx context.Context, index, tree string) (map[ap
 
 // prepare runs once the repository's hooks have, just before the commit lands.
 func (c *committer) prepare(ctx context.Context) error {
-	if refs, _ := (&refStore{tree: c.tree}).head(ctx); refs.Head != c.head || refs.Branch != c.refs.Branch {
+	switch refs, _ := (&refStore{tree: c.tree}).head(ctx); {
+	case refs.Branch != c.refs.Branch:
+		return errors.New("nothing was committed, because someone has just changed the branch; check with git status, and run this again")
+	case refs.Head != c.head:
 		return errChangedAgain
 	}
 	byHooks, err := c.differences(ctx, c.index, c.staged)
@@ -273,12 +284,14 @@ func (c *committer) stageInCheckout(ctx context.Context) error {
 		was, next := e[0], e[1]
 		if staged, ok := theirs[path]; ok {
 			was = staged[1]
-			shared := slices.ContainsFunc(c.portions, func(p Portion) bool { return p.Path == path && p.Shared })
-			if shared && was.exists() && next.exists() {
-				if next, err = c.mergeEntries(ctx, e[0], next, was); err != nil {
+			i := slices.IndexFunc(c.portions, func(p Portion) bool { return p.Path == path && p.withStaged != nil })
+			if i >= 0 && was.exists() && next.exists() {
+				if next, err = c.mergeEntries(ctx, c.portions[i], e[0], next, was); err != nil {
 					return err
 				}
 			}
+		} else {
+			c.unstaged = append(c.unstaged, path+"\x00"...)
 		}
 		update, undo = append(update, next.at(path)...), append(undo, was.at(path)...)
 	}
@@ -290,16 +303,20 @@ func (c *committer) stageInCheckout(ctx context.Context) error {
 }
 
 // mergeEntries keeps what someone has staged of a file on top of what is being committed.
-func (c *committer) mergeEntries(ctx context.Context, base, committing, staged entry) (entry, error) {
+func (c *committer) mergeEntries(ctx context.Context, p Portion, base, committing, staged entry) (entry, error) {
 	blobs, err := c.tree.blobs(ctx, []string{base.object(), committing.object(), staged.object()})
 	if err != nil {
 		return "", err
 	}
-	merged, err := c.tree.mergeFile(ctx, blobs[committing.object()], blobs[base.object()], blobs[staged.object()], "--union")
+	merged, err := c.tree.mergeFile(ctx, blobs[committing.object()], blobs[base.object()], blobs[staged.object()], "--marker-size="+strconv.Itoa(markerSize))
 	if err != nil {
 		return "", err
 	}
-	object, err := c.run(ctx, "", merged, "hash-object", "-w", "--stdin", "--no-filters")
+	how := "--no-filters"
+	if bytes.Contains(merged, bytes.Repeat([]byte("<"), markerSize)) {
+		merged, how = p.withStaged, "--path="+string(p.Path)
+	}
+	object, err := c.run(ctx, "", merged, "hash-object", "-w", "--stdin", how)
 	return entry(strings.Replace(string(staged), staged.object(), object, 1)), err
 }
 

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"agentmail/daemon/api"
@@ -281,12 +282,27 @@ func (v *View) lossesOf(ctx context.Context, s *sighting, clean bool) (losses []
 		switch standing := v.Authors.Standing(share.Owner, s.author); {
 		case standing == api.Own:
 		case standing == api.Draft && !reverted && !(whole && byCommand && !share.Owner.Meets(s.author) && s.edit.LeftNoTrace(share.Owner)):
-		case !reverted && v.ownCallNames(share.Owner, s), v.wasCommitted(ctx, s, share):
+		case !reverted && (v.ownCallNames(share.Owner, s) || v.wasOnlyMoved(s, share)), v.wasCommitted(ctx, s, share):
 		default:
 			losses = append(losses, share)
 		}
 	}
 	return losses
+}
+
+// wasOnlyMoved reports whether a share of a new file is committed lines, which its owner has only given a new name.
+func (v *View) wasOnlyMoved(s *sighting, share api.Share) bool {
+	if s.before.Base.Exists() {
+		return false
+	}
+	committed := map[string]bool{}
+	for _, f := range v.Deleted {
+		lines, _ := v.recorder.Copies.lines(f)
+		for _, line := range lines {
+			committed["+"+strings.TrimRight(line, "\r\n")] = true
+		}
+	}
+	return s.edit.IsIn(committed, share.Owner)
 }
 
 // wasCommitted reports whether a share that has gone is on a branch, as after a commit and a switch in one command.

@@ -186,7 +186,7 @@ func (v *View) startGit(ctx context.Context, first bool) <-chan listed {
 }
 
 func (v *View) awaitGit(ctx context.Context, result <-chan listed) {
-	v.refs.Stash = v.refStore.read(ctx, "refs/stash")
+	v.refs.Stamp = v.tree.refsStamp()
 	v.move = v.findMove(ctx)
 	var got listed
 	if tooSlow := v.job.Patience != nil && v.Scan.Took > quickGit && v.Scan.Took > v.job.Patience()*gitsTenths/10; !tooSlow {

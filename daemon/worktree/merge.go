@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/worktree/weave"
 )
 
@@ -95,11 +96,24 @@ func (m *merger) merge(ctx context.Context, path api.FileName) (api.FoundConflic
 	}
 	for i := range m.sides {
 		m.blame(ctx, i, names[i], base, texts, &found.Sides[i])
+		if m.isOnlyUpToDate(ctx, i, found.Sides[i]) {
+			return found, false
+		}
 	}
 	if encoded, _ := json.Marshal(hunks); len(hunks) > 0 && len(encoded) <= LargestFile && m.keep(hashOf(encoded), encoded) {
 		found.Hunks = hashOf(encoded)
 	}
 	return found, true
+}
+
+// isOnlyUpToDate reports whether a side's part of a conflict all came from the default branch, which is compared by itself.
+func (m *merger) isOnlyUpToDate(ctx context.Context, i int, s api.ConflictSide) bool {
+	if m.sides[i].isDefault || len(s.Authors) > 0 || len(s.Commits) == 0 || len(m.tips) == 0 {
+		return false
+	}
+	args := slices.Concat([]string{"rev-list", "-1"}, s.Commits, []string{"--not"}, render.Each(m.tips, func(t tip) string { return t.commit }))
+	out, err := m.tree.git(ctx, nil, nil, args...)
+	return err == nil && len(out) == 0
 }
 
 // Hunks returns the lines of a conflict, if its copy is here.
@@ -111,9 +125,7 @@ func (c Copies) Hunks(conflict api.MergeConflict) (hunks []api.ConflictHunk) {
 
 // hasDriver reports whether the repository has its own way to merge a file, which we cannot foretell.
 func (m *merger) hasDriver(ctx context.Context, path api.FileName) bool {
-	out, _ := m.tree.git(ctx, nil, nil, "check-attr", "-z", "merge", "--", string(path)) // with no answer it has none
-	fields := slices.Collect(records(out))
-	return len(fields) == 3 && !slices.Contains([]string{"unspecified", "set", "unset", "text", "binary"}, fields[2])
+	return !slices.Contains([]string{"", "text", "binary"}, m.tree.attribute(ctx, path, "merge"))
 }
 
 // renamed returns the new file on a side that is most like one which it has deleted, if any has half of its lines.
@@ -154,6 +166,9 @@ func (m *merger) renamed(ctx context.Context, i int, was api.FileName, old text)
 	return name, best
 }
 
+// markerSize makes a conflict's markers unlike any line of the file's own.
+const markerSize = 37
+
 // mergeTexts has no hunks for a conflict that is not one of lines.
 func (m *merger) mergeTexts(ctx context.Context, base text, texts [2]text) (hunks []api.ConflictHunk, conflicting bool) {
 	if texts[0].Hash == texts[1].Hash || texts[0].Hash == base.Hash || texts[1].Hash == base.Hash {
@@ -162,7 +177,6 @@ func (m *merger) mergeTexts(ctx context.Context, base text, texts [2]text) (hunk
 	if texts[0].content == nil || texts[1].content == nil || (base.content == nil && base.Exists()) {
 		return nil, true
 	}
-	const markerSize = 37 // unlike any line of the file's own
 	out, err := m.tree.mergeFile(ctx, texts[0].content, base.content, texts[1].content, "--marker-size="+strconv.Itoa(markerSize))
 	m.fail(err)
 	within, number := -1, 1

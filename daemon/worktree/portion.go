@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,13 +24,15 @@ type Portion struct {
 	version api.Version
 	// content is nil for a file that is too large to have been read.
 	content []byte
+	// withStaged also has the lines of the others who have staged some of a shared file.
+	withStaged []byte
 }
 
 // errChangedAgain means that the view is out of date.
 var errChangedAgain = errors.New("the checkout keeps changing; run this again")
 
 // portions returns some authors' work on some files. Every file whose lines cannot be taken by themselves is in the error.
-func (v *View) portions(chosen func(api.Author) bool, wanted func(api.FileName) bool) (portions []Portion, err error) {
+func (v *View) portions(ctx context.Context, chosen func(api.Author) bool, wanted func(api.FileName) bool) (portions []Portion, err error) {
 	var problems []string
 	for _, work := range v.Work() {
 		mine := slices.DeleteFunc(slices.Clone(work.Shares), func(s api.Share) bool { return !slices.ContainsFunc(s.Owner.Each(), chosen) })
@@ -49,7 +52,7 @@ func (v *View) portions(chosen func(api.Author) bool, wanted func(api.FileName) 
 			}
 		}
 		if problem == "" && p.Shared {
-			problem = v.separate(&p, work, chosen)
+			problem = v.separate(ctx, &p, work, chosen)
 		}
 		if problem != "" {
 			problems = append(problems, fmt.Sprintf("  %s: %s", render.Line(string(work.Path)), problem))
@@ -65,7 +68,7 @@ func (v *View) portions(chosen func(api.Author) bool, wanted func(api.FileName) 
 }
 
 // separate leaves only the chosen lines in a portion, or says why that would make no sense.
-func (v *View) separate(p *Portion, work Work, chosen func(api.Author) bool) (problem string) {
+func (v *View) separate(ctx context.Context, p *Portion, work Work, chosen func(api.Author) bool) (problem string) {
 	isChosen := func(a api.Author) bool { return slices.ContainsFunc(a.Each(), chosen) }
 	if !p.version.Exists() && isChosen(v.Heirs.Of(work.Last)) {
 		return "" // whatever others removed goes with the file
@@ -79,13 +82,35 @@ func (v *View) separate(p *Portion, work Work, chosen func(api.Author) bool) (pr
 	if largest := slices.MaxFunc(work.Shares, func(a, b api.Share) int { return cmp.Compare(a.Added, b.Added) }); !work.Base.Exists() && !isChosen(largest.Owner) {
 		return "it is a new file of " + render.Who(largest.Owner, v.Authors) + ", which has not been committed"
 	}
+	if !work.Base.Exists() && len(v.renamedAway()) > 0 {
+		return "it may be a renamed file, and holds others' work too"
+	}
+	if v.tree.attribute(ctx, work.Path, "filter") != "" {
+		return "it holds others' work too, and git stores it through a filter"
+	}
 	if line, other := w.RestsOn(isChosen); other != "" {
 		return fmt.Sprintf("line %d rests on uncommitted lines of %s", line, render.Who(other, v.Authors))
 	}
 	p.content = append([]byte{}, weave.Join(w.With(isChosen))...)
 	p.version.Hash = hashOf(p.content)
+	if work.Staged {
+		staged := v.Staged(ctx, work)
+		p.withStaged = weave.Join(w.With(func(a api.Author) bool {
+			return isChosen(a) || slices.ContainsFunc(staged, func(s api.Share) bool { return s.Owner == a })
+		}))
+	}
 	if work.Base.Exists() && (work.ModeBy == "" || !isChosen(v.Heirs.Of(work.ModeBy))) {
 		p.version.Mode = work.Base.Mode
 	}
 	return ""
+}
+
+// renamedAway returns the committed files that are gone, and so may live on under other names.
+func (v *View) renamedAway() (gone []api.FileState) {
+	for _, s := range v.sightings {
+		if s.state.Base.Exists() && !s.state.Now.Exists() {
+			gone = append(gone, s.state)
+		}
+	}
+	return gone
 }

@@ -132,43 +132,6 @@ func (t tree) newTips(ctx context.Context, since api.Time) (tips []string) {
 	return tips
 }
 
-// findMove works out what has become of the checkout's refs since they were recorded.
-func (v *View) findMove(ctx context.Context) *api.Move {
-	m := &api.Move{From: v.Refs, To: v.refs}
-	if m.From == m.To || m.To.Head == "" {
-		return nil
-	}
-	var since api.Time
-	m.By, since = v.mover()
-	if m.From.Head == "" {
-		return m
-	}
-	// A rebase leaves its branch alone until it ends.
-	if m.To.Merging && m.To.Branch == "" && m.From.Branch != "" {
-		m.To.Head, m.To.Branch = m.From.Head, m.From.Branch
-	}
-	moved := m.To.Head != m.From.Head && m.To.Head != unborn
-	if moved && m.From.Head != unborn && m.To.Branch == m.From.Branch && m.To.Branch != "" {
-		m.Dropped = v.tree.words(ctx, "rev-list", mostCommits, m.From.Head, "^"+m.To.Head)
-	}
-	if len(m.Dropped) > 0 {
-		m.Orphaned = v.tree.words(ctx, "rev-list", mostCommits, m.From.Head, "--not", "--branches")
-	}
-	after := "--since=@" + strconv.FormatInt(int64(since)/1000, 10) + " +0000"
-	if since != 0 && moved {
-		m.Made = v.tree.words(ctx, "rev-list", mostCommits, after, "--ignore-missing", m.To.Head, "^"+m.From.Head)
-	}
-	if since != 0 && m.To.Stash != m.From.Stash && m.To.Stash != "" {
-		// Another worktree's stash is told by its branch.
-		on := "--grep=n " + cmp.Or(m.From.Branch, "(no branch)") + ": "
-		m.Made = append(m.Made, v.tree.words(ctx, "rev-list", "--walk-reflogs", after, "--fixed-strings", on, "refs/stash")...)
-	}
-	if m.From == m.To || ctx.Err() != nil {
-		return nil
-	}
-	return m
-}
-
 // History answers questions about what a git command would take away, in one checkout.
 type History struct{ tree tree }
 

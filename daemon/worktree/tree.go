@@ -174,3 +174,12 @@ func (t tree) ignored(ctx context.Context, paths []api.FileName) ([]string, erro
 	}
 	return render.Each(slices.Collect(records(out)), func(p string) string { return strings.TrimPrefix(p, "./") }), err
 }
+
+// attribute returns the value that .gitattributes gives a file, if it gives one.
+func (t tree) attribute(ctx context.Context, path api.FileName, name string) string {
+	out, _ := t.git(ctx, nil, nil, "check-attr", "-z", name, "--", string(path)) // with no answer it has none
+	if fields := slices.Collect(records(out)); len(fields) == 3 && !slices.Contains([]string{"unspecified", "set", "unset"}, fields[2]) {
+		return fields[2]
+	}
+	return ""
+}

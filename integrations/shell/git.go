@@ -107,7 +107,9 @@ func (s *shell) git(args []string) {
 	}
 	g.given, g.operands, g.paths = allOptions(rest[1:], valuedOptions[g.verb])
 	listing := (among("stash worktree submodule", g.verb) && among("list show status", g.action())) || (g.verb == "branch" && !g.given.has(branchChangers))
-	if (among(gitReaders, g.verb) || listing) && !g.given.has("--output") || g.given.has("-h --help") {
+	rewrites := (g.verb == "reflog" && among("expire delete drop", g.action())) ||
+		(g.verb == "fetch" && len(g.operands) > 1 && slices.ContainsFunc(g.operands[1:], func(refspec string) bool { return strings.Contains(refspec, ":") }))
+	if (among(gitReaders, g.verb) || listing) && !rewrites && !g.given.has("--output") || g.given.has("-h --help") {
 		return
 	}
 	s.Opaque = true

@@ -89,6 +89,8 @@ type findings struct {
 	repository Repository
 	// Once the line has made a commit or a stash, or changed the branch, what it does next is to that.
 	committed, stashed, switched bool
+	// unstashed counts the entries that it has taken off the stash.
+	unstashed int
 }
 
 // A shell follows a command line. A copy is a subshell.

@@ -86,10 +86,16 @@ func (s *shell) takesOf(g gitLine) (takes []Take) {
 	case g.verb == "stash" && g.action() == "clear":
 		return []Take{{Stash: "all"}}
 	case g.verb == "stash" && among("pop apply drop branch", g.action()):
-		entry := strings.TrimSuffix(strings.TrimPrefix(operand(map[bool]int{true: 2, false: 1}[g.action() == "branch"]), "stash@{"), "}")
-		if _, err := strconv.Atoi(cmp.Or(entry, "0")); err == nil {
-			return []Take{{Stash: cmp.Or(entry, "0"), AfterPush: s.stashed}}
+		entry := strings.TrimPrefix(strings.TrimPrefix(operand(map[bool]int{true: 2, false: 1}[g.action() == "branch"]), "refs/"), "stash")
+		if n, err := strconv.Atoi(cmp.Or(strings.Trim(entry, "@{}"), "0")); err == nil {
+			takes = []Take{{Stash: strconv.Itoa(n + s.unstashed), AfterPush: s.stashed}}
 		}
+		if g.action() != "apply" && !s.stashed {
+			s.unstashed++
+		}
+		s.stashed = s.stashed && g.action() == "apply"
+	case g.verb == "reflog" && (g.given.has("--all") || strings.Contains(operand(1), "stash")):
+		return []Take{{Stash: "all"}}
 	case g.verb == "worktree" && among("remove move", g.action()) && operand(1) != "":
 		return []Take{{Worktree: operand(1), Forced: g.action() == "remove" && g.given.has("-f --force")}}
 	}

@@ -146,3 +146,29 @@ func TestCommitAndRecoverNeedOnlyToReadTheStore(t *testing.T) {
 	ana.run("recover", "--all")
 	wantSame(t, "the lost file", u.file("b"), "new\n")
 }
+
+func TestWhatCannotBeSplitIsNotCommitted(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	bob.edit("a.txt", "a line 9\n", "by bob\n")
+	ana.shell("git mv a.txt z.txt")
+	wantNotIn(t, bob.edit("z.txt", "a line 5\n", "more by bob\n").told, "removed or rewrote")
+	wantIn(t, ana.shell("agent-mail commit -m moved").out, "z.txt: it may be a renamed file")
+
+	u.shell("git reset -q --hard; git config filter.same.clean cat; echo 'b.txt filter=same' > .git/info/attributes")
+	ana.edit("b.txt", "b line 2\n", "by ana\n")
+	bob.edit("b.txt", "b line 9\n", "by bob\n")
+	wantIn(t, ana.shell("agent-mail commit -m mine").out, "through a filter")
+}
+
+func TestTheIndexNeverGetsLinesThatNobodyStaged(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	ana.shell("sed -i 's/a line 3/first try/' a.txt; git add a.txt")
+	ana.edit("a.txt", "first try", "second try")
+	bob.edit("a.txt", "a line 9\n", "by bob\n")
+	bob.shell("sed -i 's/b line 4/by bob/' b.txt; git add b.txt")
+	ana.edit("b.txt", "b line 3\n", "by ana\n")
+	ana.shell("agent-mail commit -m mine").ran()
+	wantSame(t, "ana's commit", u.lastCommit(), "-a line 3|+second try|-b line 3|+by ana|")
+	bob.shell("git commit -qm staged").quiet()
+	wantSame(t, "what was staged", u.lastCommit(), "-b line 4|+by bob|")
+}

@@ -27,7 +27,9 @@ func TestAPeersStashIsNotTakenUnawares(t *testing.T) {
 	}
 	bob.shell("git stash pop stash@{1}").quiet()
 	bob.shell("git stash && git stash pop").quiet()
-	bob.insists("git stash drop")
+	bob.shell("git stash").quiet()
+	bob.shell("git stash drop; git stash drop").denied(ana.name)
+	bob.shell("echo git stash clear | sh").ran()
 	id := submatch(t, `as ([0-9a-f]{10}):`, ana.hears())
 	ana.shell("git stash apply " + id).quiet()
 	wantIn(t, u.in(ana.cwd).file("a.txt"), "by ana")
@@ -111,7 +113,22 @@ func TestAPeersBranchIsNotDeletedUnawares(t *testing.T) {
 	bob.shell("git branch -f left main").denied(ana.name)
 	bob.shell("git branch -D left").denied("1 commit by " + ana.name)
 	bob.shell("git branch -D left").ran()
-	wantIn(t, ana.hears(), bob.name, "git branch")
+	wantIn(t, ana.hears(), bob.name, "dropped or rewrote 1 commit of yours")
+
+	ana.shell("git switch -c aside && git commit --allow-empty -m aside && git switch next").quiet()
+	bob.shell("git branch -D aside").denied(ana.name)
+	wantIn(t, bob.shell("echo aside | xargs git branch -D").ran().told, ana.name)
+	wantIn(t, ana.hears(), bob.name, "dropped or rewrote 1 commit of yours")
+}
+
+func TestACommitStaysItsMakersThroughARebase(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	u.shell("git branch ahead $(git commit-tree -p HEAD -m ahead HEAD^{tree})")
+	ana.shell("echo by ana >> a.txt; git commit -qam mine").quiet()
+	bob.insists("git rebase ahead")
+	ana.hears()
+	bob.shell("git reset --hard HEAD~").denied(ana.name)
+	ana.shell("git commit --amend -m better").quiet()
 }
 
 func TestGitsSettingsCountAsItsFlags(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
@@ -173,6 +174,13 @@ func (n *conflictNews) add(x *conflict) {
 			if (side.Default || other.Default) && slices.ContainsFunc(n.heard, hasHeard) {
 				continue
 			}
+			// A conflict that was stashed away for a moment is no news when it is back.
+			const remembered = time.Hour
+			about, c, agent := fmt.Sprint("conflict ", hearer, " ", sideName(other), " ", x.Path), n.all.c, n.all.each(hearer)[0].agent.ID
+			if c.Now.Sub(store.Value[api.Time](c.Tx, "SELECT created_at FROM cautions WHERE agent_id = ? AND about = ?", agent, about)) < remembered {
+				continue
+			}
+			c.Exec("REPLACE INTO cautions VALUES (?, ?, ?)", agent, about, c.Now)
 			notice := conflictNotice{hearer, without(rival, hearer), other.Default}
 			if n.files[notice] == nil {
 				n.files[notice] = &render.Amount{}

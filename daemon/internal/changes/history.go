@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,18 +51,32 @@ func (k checkout) users(c *roster.Call, all *authors) (users []api.Author) {
 // recordMove notes who made what, and tells those whom the move concerns. A commit on top concerns nobody.
 func (k checkout) recordMove(c *roster.Call, all *authors, m api.Move) {
 	c.Exec("UPDATE checkouts SET refs = ? WHERE id = ?", toJSON(m.To), k.id)
+	mover, makers := all.of(m.By), all.makers(k, slices.Concat(m.Dropped, m.Orphaned, m.Unstashed))
 	for _, object := range m.Made {
-		c.Exec("INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?)", k.project, object, m.By, c.Now)
+		if maker := cmp.Or(makers[m.Rewrites[object]], mover); maker != api.ThePerson {
+			c.Exec("INSERT OR IGNORE INTO objects VALUES (?, ?, ?, 0, ?)", k.project, object, maker, c.Now)
+		}
 	}
-	mover, makers := all.of(m.By), all.makers(k, m.Dropped)
+	// Every checkout will see that these have gone, and only the first is to tell.
+	isOldNews := func(object string) bool {
+		return makers[object] == "" || c.Exec("UPDATE objects SET gone = 1 WHERE project = ? AND id = ? AND NOT gone", k.project, object) == 0
+	}
+	m.Orphaned, m.Unstashed = slices.DeleteFunc(slices.Clone(m.Orphaned), isOldNews), slices.DeleteFunc(slices.Clone(m.Unstashed), isOldNews)
+	if mover != api.ThePerson {
+		tellMakers(c, all, mover, "a stash", byMaker(m.Unstashed, makers))
+	}
+	who := all.who(mover)
+	if mover == api.ThePerson {
+		who += ", or from another checkout"
+	}
 	news := map[api.Author]string{}
 	var toAll string
 	switch {
 	case m.From.Head == "" || (m.From.Merging && m.From.Branch == "" && len(m.Dropped) == 0):
 	case m.To.Branch != m.From.Branch && !m.To.Merging:
-		toAll = fmt.Sprintf("The branch in your checkout has been changed by %s, so your next commit would not land where it did. Check with 'git status'.", all.who(mover))
+		toAll = fmt.Sprintf("The branch in your checkout has been changed by %s, so your next commit may not land where you expect. Check with 'git status'.", who)
 	case slices.ContainsFunc(m.Dropped, func(commit string) bool { return makers[commit] != mover }):
-		toAll = fmt.Sprintf("The branch in your checkout has been reset or rewritten by %s; it was at %.10s. Check with 'git log'.", all.who(mover), m.From.Head)
+		toAll = fmt.Sprintf("The branch in your checkout has been reset or rewritten by %s; it was at %.10s. Check with 'git log'.", who, m.From.Head)
 	}
 	if toAll != "" {
 		for _, user := range k.users(c, all) {
@@ -77,11 +92,11 @@ func (k checkout) recordMove(c *roster.Call, all *authors, m api.Move) {
 		}
 		count := render.Count(len(commits), "commit")
 		for _, one := range maker.Each() {
-			news[one] = fmt.Sprintf("%s dropped or rewrote %s of yours. The old history is at %.10s; compare it with 'git log'.", all.who(mover), count, m.From.Head)
+			news[one] = fmt.Sprintf("%s dropped or rewrote %s of yours. The old history is at %.10s; compare it with 'git log'.", all.who(mover), count, commits[0])
 		}
 		if actor := all.each(without(mover, api.ThePerson)); len(actor) == 1 && actor[0].Live {
 			mail.Warn(c, actor[0].agent, actor[0].subagent,
-				fmt.Sprintf("While your command ran, %s by %s left the branch or was rewritten. The old history is at %.10s.", count, all.who(maker), m.From.Head))
+				fmt.Sprintf("While your command ran, %s by %s was dropped or rewritten. The old history is at %.10s.", count, all.who(maker), commits[0]))
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(news)) {
@@ -101,23 +116,26 @@ func byMaker(objects []string, makers map[string]api.Author) map[api.Author][]st
 	return made
 }
 
-// tellOfTaking gives the makers of some commits and stashes the id by which git still has them.
+// tellOfTaking is for commits that the caller is about to take off a remote's branch, which no scan will show.
 func (k checkout) tellOfTaking(c *roster.Call, all *authors, objects []string) error {
 	if len(objects) == 0 {
 		return nil
 	}
 	actor, err := c.Recognize()
-	if err != nil {
-		return err
+	if err == nil {
+		tellMakers(c, all, all.caller(actor), "pushed commits", byMaker(objects, all.makers(k, objects)))
 	}
-	for maker, made := range byMaker(objects, all.makers(k, objects)) {
+	return err
+}
+
+// tellMakers gives agents the id by which git still has what another has taken from them.
+func tellMakers(c *roster.Call, all *authors, taker api.Author, what string, taken map[api.Author][]string) {
+	for maker, made := range taken {
 		for _, hearer := range all.each(maker) {
-			if hearer.Live {
+			if hearer.Live && !maker.Meets(taker) {
 				mail.WarnOfLoss(c, hearer.agent, hearer.subagent, fmt.Sprintf(
-					"%s is taking away a stash or commits of yours. Git keeps them for some weeks as %.10s: use 'git stash apply' or 'git branch' with that id.",
-					all.who(all.caller(actor)), made[0]))
+					"%s took away %s of yours. Git keeps that for some weeks as %.10s: give the id to 'git stash apply' or 'git branch'.", all.who(taker), what, made[0]))
 			}
 		}
 	}
-	return nil
 }

@@ -38,6 +38,11 @@ func Survey(c *roster.Call, req api.SurveyRequest) (api.Survey, error) {
 	for _, f := range s.Files {
 		all.meet(f.FileState)
 	}
+	if slices.ContainsFunc(s.Files, func(f api.KnownFile) bool { return !f.Base.Exists() }) {
+		for _, f := range k.files(c, "stamp = 'absent' AND state ->> '$.base' NOT NULL LIMIT 100") {
+			s.Deleted = append(s.Deleted, f.Base)
+		}
+	}
 	for _, g := range k.openLosses(c) {
 		if req.Paths == nil || slices.Contains(req.Paths, g.path) {
 			all.meet(g.before)

@@ -42,7 +42,7 @@ func authorOfLine(line string) string { return strings.Fields(line)[0] }
 func (f *sharedFile) newLine(name string) string {
 	f.written++
 	// The lines are too unlike each other for one to pass for a rewriting of another.
-	line := fmt.Sprintf("%s %x\n", name, uint32(f.written)*0x9e3779b9)
+	line := fmt.Sprintf("%s %08x\n", name, uint32(f.written)*0x9e3779b9)
 	f.owed[line] = name != "committed"
 	return line
 }

@@ -139,7 +139,7 @@ func (e *Edit) cancel() {
 		}
 		start = end + 1
 	}
-	e.Weave, e.origin = next, nil
+	e.Weave, e.origin = next.byAuthors(), nil
 }
 
 func (e *Edit) cancelWithin(start, end int) (next Weave) {
@@ -154,7 +154,11 @@ func (e *Edit) cancelWithin(start, end int) (next Weave) {
 	if len(removed) == 0 || len(added) == 0 || !slices.ContainsFunc(e.Weave[start:end], func(line Line) bool { return line.fresh }) {
 		return e.Weave[start:end]
 	}
-	for _, p := range align(e.Weave.texts(removed), e.Weave.texts(added)) {
+	pairs := align(e.Weave.texts(removed), e.Weave.texts(added))
+	if !slices.ContainsFunc(pairs, pair.matched) {
+		return e.Weave[start:end]
+	}
+	for _, p := range pairs {
 		switch {
 		case p.new < 0:
 			next = append(next, e.Weave[removed[p.old]])

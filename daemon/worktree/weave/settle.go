@@ -77,8 +77,10 @@ func (w Weave) undoneBy(now, next []string, by api.Author) map[int]bool {
 		return undone
 	}
 	surplus := map[string]int{} // how many more times the next version has each line
+	times := map[string]int{}
 	for _, text := range next {
 		surplus[bare(text)]++
+		times[bare(text)]++
 	}
 	for _, text := range now {
 		surplus[bare(text)]--
@@ -94,6 +96,8 @@ func (w Weave) undoneBy(now, next []string, by api.Author) map[int]bool {
 			case line.Kind == api.Added && surplus[bare(line.Text)] < 0:
 				headless = headless || (gone+left == 0 && letters > 0)
 				gone += letters
+			case line.Kind == api.Added && letters >= distinctive && times[bare(line.Text)] == 1:
+				left += telling
 			case line.Kind == api.Added:
 				left += letters
 			}
@@ -174,8 +178,8 @@ func (w Weave) disturbance(at, removed int, by api.Author) (cost int) {
 	return cost
 }
 
-// telling is the weight from which equal lines are unlikely to have been written twice.
-const telling = 30
+// Equal text is unlikely to have been written twice if it has the weight telling or, being a line that the file has only once, distinctive.
+const telling, distinctive = 30, 10
 
 // followMoves gives blocks that have gone the places of new ones with the same text. They have been moved.
 func (e *Edit) followMoves() {

@@ -176,12 +176,50 @@ func (w Weave) Rebase(base []string, author api.Author) (next Weave) {
 		case p.old >= 0:
 			next = append(next, Line{Kind: api.Kept, Text: now[p.new], Was: base[p.old]})
 		case w[at[p.new]].Kind == api.Added:
-			next = append(next, w[at[p.new]])
+			line := w[at[p.new]]
+			// A blank line or a brace may have been matched in place of its neighbour's.
+			if last := len(next) - 1; last >= 0 && !hasWords(line.Text) && slices.Contains(added[squeeze(line.Text)], next[last].By) {
+				line.By = next[last].By
+			}
+			next = append(next, line)
 		default:
 			next = append(next, Line{Kind: api.Added, By: cmp.Or(added.take(now[p.new]), author), Text: now[p.new]})
 		}
 	}
-	return next
+	return next.byAuthors()
+}
+
+// byAuthors puts the lines that each author has removed just before those that it
+// has added, so that one author's edit can be undone without moving its neighbour's.
+func (w Weave) byAuthors() Weave {
+	sorted := make(Weave, 0, len(w))
+	for len(w) > 0 {
+		end := slices.IndexFunc(w, func(line Line) bool { return line.Kind == api.Kept })
+		if end < 0 {
+			end = len(w)
+		}
+		hunk := w[:max(end, 1)]
+		w = w[len(hunk):]
+		// Unless all its removals come first, the edits have left it in order.
+		firstAdded := slices.IndexFunc(hunk, func(line Line) bool { return line.Kind == api.Added })
+		if firstAdded <= 0 || slices.ContainsFunc(hunk[firstAdded:], func(line Line) bool { return line.Kind == api.Removed }) {
+			sorted = append(sorted, hunk...)
+			continue
+		}
+		removed := hunk[:firstAdded]
+		for i, line := range hunk[firstAdded:] {
+			if i == 0 || line.By != hunk[firstAdded+i-1].By {
+				upTo := slices.IndexFunc(removed, func(r Line) bool { return r.By == line.By }) + 1
+				for upTo > 0 && upTo < len(removed) && removed[upTo].By == line.By {
+					upTo++
+				}
+				sorted, removed = append(sorted, removed[:upTo]...), removed[upTo:]
+			}
+			sorted = append(sorted, line)
+		}
+		sorted = append(sorted, removed...)
+	}
+	return sorted
 }
 
 // A pool has the owners of some lines, by their text without white space.

@@ -111,3 +111,18 @@ func TestWhatBecomesOfAnothersLines(t *testing.T) {
 		}
 	}
 }
+
+func TestNeighbouringEditsKeepTheirOrder(t *testing.T) {
+	const base, both = "a\nx = load()\ny = use(x)\nb\n", "a\nx = load(1)\ny = use(x, 2)\nb\n"
+	edits := []string{"a\nx = load(1)\ny = use(x)\nb\n", "a\nx = load()\ny = use(x, 2)\nb\n"}
+	for i, anas := range edits {
+		w := Clean(lines(base)).Edit(lines(anas), ana).Weave.Edit(lines(both), bob).Weave
+		for _, w := range []Weave{w, w.Rebase(lines(base), "")} {
+			for author, want := range map[api.Author]string{ana: anas, bob: edits[1-i]} {
+				if got := string(Join(w.With(func(a api.Author) bool { return a == author }))); got != want {
+					t.Errorf("%s has %q, want %q", author, got, want)
+				}
+			}
+		}
+	}
+}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +31,8 @@ func commitCommand(env *cmdutil.Env) *cobra.Command {
 		Example: cmdutil.Example(`commit -m "Return an error from Parse"`, `commit --agent "Quiet Lantern" -m "Add the parser" src --dry-run`),
 		Args:    cmdutil.Arguments(0, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
 			req.Message, req.Output = strings.Join(paragraphs, "\n\n"), env.Errs
 			if strings.TrimSpace(req.Message) == "" && !req.DryRun {
 				return cmdutil.UsageError(cmd, "give the commit's message with -m")

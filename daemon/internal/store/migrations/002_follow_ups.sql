@@ -94,6 +94,7 @@ CREATE TABLE objects (
     project    TEXT NOT NULL,
     id         TEXT NOT NULL,
     author     TEXT NOT NULL, -- as changes.author
+    gone       INTEGER NOT NULL DEFAULT 0, -- set once no branch here has it
     created_at INTEGER NOT NULL,
     PRIMARY KEY (project, id)
 ) STRICT, WITHOUT ROWID;
