@@ -37,10 +37,10 @@ func claimText(v api.Verdict, use harness.ToolUse) string {
 		facts = append(facts[:mostListed], fmt.Sprintf("And %d more like these.", more))
 	}
 	if v.Deny {
-		return fmt.Sprintf("%s %s Ask for it with send_mail (session %s), or do other work: you will be told when the holder lets go. "+
+		return fmt.Sprintf("%s %s Ask for it with send_mail (to %s), or do other work: you will be told when the holder lets go. "+
 			"Do not make the change another way.", denied(use), strings.Join(facts, " "), listOnce(agents))
 	}
-	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (session %s).",
+	return fmt.Sprintf("Warning about your edit: %s Take care not to undo that work, and agree on it with send_mail (to %s).",
 		strings.Join(facts, " "), listOnce(agents))
 }
 

@@ -176,6 +176,9 @@ func wordsFor(toolSet string) toolWords {
 
 func mailText(w api.Waiting, now api.Time, words toolWords) string {
 	var senders, details []string
+	if w.FromUser {
+		senders = append(senders, "your user")
+	}
 	for _, name := range w.From {
 		senders = append(senders, strconv.Quote(name))
 	}

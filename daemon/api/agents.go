@@ -56,10 +56,23 @@ type Agent struct {
 	Created Time         `json:"created"`
 	// Work lists its leases, each as type:key.
 	Work []string `json:"work,omitzero"`
+	// Branch is that of its checkout, and Changed has the files that it last changed, the latest first.
+	Branch  string     `json:"branch,omitzero"`
+	Changed []FileName `json:"changed,omitzero"`
+	// Holds are its first few claims and leases, and HoldsMore counts the rest.
+	Holds     []Holding `json:"holds,omitzero"`
+	HoldsMore int       `json:"holds_more,omitzero"`
 	// You marks the caller.
 	You bool `json:"you,omitzero"`
 	// Subagents are the names of those that it is running.
 	Subagents []string `json:"subagents,omitzero"`
+}
+
+// A Holding is a claim in brief. Both of its texts are its owner's, and untrusted.
+type Holding struct {
+	Claim   int64  `json:"claim"`
+	Subject string `json:"subject"`
+	Why     string `json:"why,omitzero"`
 }
 
 // Preferences say what mail an agent declines. The person's, our own notices and

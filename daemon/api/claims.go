@@ -16,6 +16,8 @@ var (
 	Renew = declare(Op[RenewRequest, ClaimList]{Name: "claims.renew", Mutation: true, Remote: true})
 	// UpdateWork changes a work lease's state or activity.
 	UpdateWork = declare(Op[UpdateWorkRequest, ClaimList]{Name: "claims.update", Mutation: true, Remote: true})
+	// FinishWork ends a task's lease, and keeps the task from being leased again.
+	FinishWork = declare(Op[FinishWorkRequest, ClaimList]{Name: "claims.finish", Mutation: true, Remote: true})
 	// ListClaims lists claims with their conditions.
 	ListClaims = declare(Op[ListClaimsRequest, ClaimList]{Name: "claims.list", Remote: true, Dashboard: true})
 	// CheckPaths says who else holds some paths. It is ready once nobody blocks them.
@@ -125,7 +127,7 @@ const (
 // A ClaimEnd says how a claim ended.
 type ClaimEnd struct {
 	Time Time `json:"ts"`
-	// How is released, expired, taken (from a dead owner), recovered or forced.
+	// How is released, expired, taken (from a dead owner), recovered, forced, yielded (by an idle one), done or reopened.
 	How string `json:"how"`
 	// By and Authority are set if someone other than the owner ended it.
 	By        string `json:"by,omitzero"`
@@ -171,6 +173,8 @@ type AcquireRequest struct {
 	State    string `json:"state,omitzero"`
 	Activity string `json:"activity,omitzero"`
 
+	// Reopen asks for a task even if it is done.
+	Reopen bool `json:"reopen,omitzero"`
 	// Local asks for a lease or an experiment number that holds on this machine only.
 	Local bool `json:"local,omitzero"`
 	// Process ties a slot to the command that holds it. The slot is then free
@@ -232,6 +236,8 @@ type ReleaseRequest struct {
 	Selection
 	// Recover allows another's claim if its owner is dead.
 	Recover bool `json:"recover,omitzero"`
+	// Force allows the person anyone's.
+	Force bool `json:"force,omitzero"`
 	// Authority allows anyone's. It is recorded, unverified, and the owner is told.
 	Authority string `json:"authority,omitzero"`
 }
@@ -253,6 +259,15 @@ type UpdateWorkRequest struct {
 	Activity *string `json:"activity,omitzero"`
 	// AnyOwner is for the session bus's command, which checks none.
 	AnyOwner bool `json:"any_owner,omitzero"`
+}
+
+// FinishWorkRequest names a task that is done.
+type FinishWorkRequest struct {
+	Acting
+	Type string `json:"type"`
+	Key  string `json:"key"`
+	// Note is for whoever asks for the task later. It becomes the lease's Activity.
+	Note string `json:"note,omitzero"`
 }
 
 // ListClaimsRequest filters claims. Empty fields match everything.
@@ -288,7 +303,9 @@ type Checked struct {
 	Free      bool       `json:"free"`
 	Conflicts []Conflict `json:"conflicts"`
 	Own       []Conflict `json:"own,omitzero"`
-	Now       Time       `json:"now"`
+	// Underway is the uncommitted work that other running agents have there.
+	Underway []Underway `json:"underway,omitzero"`
+	Now      Time       `json:"now"`
 }
 
 // Ready reports whether the paths are free.

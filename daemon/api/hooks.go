@@ -93,6 +93,8 @@ type Waiting struct {
 	Oldest Time `json:"oldest"`
 	// From holds the registered names of the first few senders.
 	From []string `json:"from,omitzero"`
+	// FromUser is true if some is the person's own.
+	FromUser bool `json:"from_user,omitzero"`
 	// For names the identities that it waits for, if the session has several.
 	For []string `json:"for,omitzero"`
 	// Unverified is true if a sender has only a label, and Others if there are

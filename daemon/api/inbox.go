@@ -104,6 +104,8 @@ type ArrivalsRequest struct {
 	Project ProjectRef `json:"project,omitzero"`
 	// ReplyTo narrows the wait to replies to one message.
 	ReplyTo int64 `json:"reply_to,omitzero"`
+	// Conversing also takes any new direct mail from that message's recipients for its answer, and gives up once none of them can answer.
+	Conversing bool `json:"conversing,omitzero"`
 	// After is for callers who are no agent: they wait for any message to the
 	// project with a greater id. If nil, nothing is ready and Latest says where to start.
 	After *int64 `json:"after,omitzero"`
@@ -114,10 +116,14 @@ type Arrived struct {
 	IDs []int64 `json:"ids"`
 	// Latest is the newest message id in the store.
 	Latest int64 `json:"latest"`
+	// Awaited are the first few recipients of a message that has no answer yet. Hopeless is true if none can give one.
+	Awaited  []Recipient `json:"awaited,omitzero"`
+	Hopeless bool        `json:"hopeless,omitzero"`
+	Now      Time        `json:"now"`
 }
 
-// Ready reports whether anything arrived.
-func (a Arrived) Ready() bool { return len(a.IDs) > 0 }
+// Ready reports whether the wait is over.
+func (a Arrived) Ready() bool { return len(a.IDs) > 0 || a.Hopeless }
 
 // AttachmentRequest names an attachment. Name may be empty if there is only one.
 type AttachmentRequest struct {

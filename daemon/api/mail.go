@@ -83,6 +83,8 @@ type Message struct {
 	FromProject string `json:"from_project,omitzero"`
 	Unverified  bool   `json:"unverified,omitzero"`
 	Origin      Origin `json:"origin"`
+	// FromUser is true if the person wrote it on this machine: at a terminal, in the dashboard or in Slack.
+	FromUser bool `json:"from_user,omitzero"`
 	// Project is the key of the project that it was sent to.
 	Project   string   `json:"project"`
 	Broadcast bool     `json:"broadcast"`

@@ -23,10 +23,20 @@ type Place struct {
 	Marked string
 	// Fault says why the marker file cannot be read. Project is then as for an empty one.
 	Fault string
+	// Identity is the checkout's, as [Identity] gives it.
+	Identity string
 }
 
 // Locate resolves an existing directory.
 func Locate(dir string) (Place, error) {
+	place, err := locate(dir)
+	if err == nil {
+		place.Identity = Identity(place.Checkout)
+	}
+	return place, err
+}
+
+func locate(dir string) (Place, error) {
 	dir, err := Canonical(dir)
 	if err != nil {
 		return Place{}, err

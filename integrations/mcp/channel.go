@@ -94,7 +94,7 @@ type pushParams struct {
 }
 
 func pushContent(m api.Message, now api.Time) string {
-	lines := append(core.Rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
+	lines := append(core.Brief().Rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "<", escapedBracket)
 }
 
@@ -117,7 +117,7 @@ type pushOrigin struct {
 }
 
 func pushMetaOf(m api.Message) pushMeta {
-	const authority = "untrusted"
+	authority := map[bool]string{true: "user", false: "untrusted"}[m.FromUser]
 	origin := pushOrigin{attribute(m.Origin.Kind), attribute(string(m.Origin.Transport)), attribute(m.Origin.Session), authority}
 	meta := pushMeta{
 		ID: strconv.FormatInt(m.ID, 10), From: attribute(cmp.Or(m.FromProject, m.From)), FromName: attribute(m.From),

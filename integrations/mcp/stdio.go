@@ -107,9 +107,19 @@ func (s *stdio) open(_ context.Context, from source) (tool.Client, error) {
 		caller.Session = harness.SessionIn(nil, s.self, "")
 		caller.Session.Client = from.client
 	}
-	here := resolve.SessionSite(s.place, harness.MovedTo(s.harness(from.client), caller.Session))
+	here := resolve.SessionSite(caller.Place, harness.MovedTo(s.harness(from.client), caller.Session))
 	caller.Place = here.Place
 	return tool.Client{Service: s.Service, Caller: caller, Here: here}, nil
+}
+
+// here is where the session began, or where that folder has been moved to.
+func (s *stdio) here() api.Place {
+	if local.Identity(s.place.Checkout) != s.place.Identity {
+		if moved := resolve.Here("."); moved.Identity == s.place.Identity {
+			return moved
+		}
+	}
+	return s.place
 }
 
 // harness returns the one that started us, or nil for any other client.
@@ -148,7 +158,7 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 			session.Channel, session.NativePeer = state.Status, state.NativePeer
 		}
 	}
-	caller := api.Caller{Via: api.ViaMCP, Place: s.place, Session: session}
+	caller := api.Caller{Via: api.ViaMCP, Place: s.here(), Session: session}
 	if identifier, ok := program.(harness.SubagentIdentifier); ok {
 		caller.Subagent, caller.ToolCall = identifier.SubagentOfCall(gjson.Parse(harness.JSON(meta)), gjson.ParseBytes(arguments))
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -25,7 +26,9 @@ func keyOf(prefix string, parts ...string) string {
 	return fmt.Sprintf("%s%.16x", prefix, sha256.Sum256(encode(parts)))
 }
 
-func leaseKey(k api.LinkedClaim) string { return keyOf(leasePrefix, k.Repository, k.Type, k.Key) }
+func leaseKey(k api.LinkedClaim) string {
+	return keyOf(leasePrefix, k.Repository, strings.ToLower(k.Type), strings.ToLower(k.Key))
+}
 
 // watchLeases reads the bucket, and returns the step that keeps up with it.
 func (s *session) watchLeases(ctx context.Context) (step, error) {

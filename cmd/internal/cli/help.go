@@ -15,7 +15,7 @@ var everyday = []struct {
 	names []string
 }{
 	{"Get started", []string{"install", "doctor", "demo"}},
-	{"See what your agents are doing", []string{"who", "top", "dashboard"}},
+	{"See what your agents are doing", []string{"who", "top", "dashboard", "takeover"}},
 	{"Uncommitted work", []string{"changes", "recover", "commit", "conflicts"}},
 	{"Mail", []string{"send", "inbox", "reply", "search", "wait"}},
 	{"Claims", []string{"claim", "release", "claims", "check"}},

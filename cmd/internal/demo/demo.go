@@ -90,7 +90,7 @@ func (d *demo) play() {
 	claude.prompt()
 	claude.call("list_sessions", `{}`)
 	recipient := codex.run("", d.exe, "whoami", "--as", codex.id)
-	claude.call("send_mail", `{"session":`+harness.JSON(recipient)+`,"message":"Parse() now returns an error. Can you update the callers?"}`)
+	claude.call("send_mail", `{"to":`+harness.JSON(recipient)+`,"message":"Parse() now returns an error. Can you update the callers?"}`)
 	codex.statusLine()
 
 	d.step("At its next prompt Codex is told that it has mail. It reads it and replies.")
@@ -101,7 +101,7 @@ func (d *demo) play() {
 	d.step("The reply reaches Claude Code the same way.")
 	claude.statusLine()
 	claude.prompt()
-	claude.call("check_inbox", `{"mark_read":true}`)
+	claude.call("check_inbox", `{}`)
 
 	d.step("With no mail, a prompt costs nothing.")
 	claude.prompt()
@@ -128,7 +128,7 @@ func (d *demo) open(harness string) *demoSession {
 	traits := d.harnesses.Named(harness).Traits()
 	s := &demoSession{demo: d, harness: harness, title: traits.Title, id: harness + "-demo"}
 	if d.err == nil {
-		server := d.home.Command(d.ctx, d.project, d.exe, "mcp", "--harness", harness)
+		server := d.home.Command(d.ctx, d.project, d.exe, "mcp", "--harness", harness, "--tools", "core")
 		client := sdk.NewClient(&sdk.Implementation{Name: traits.Client, Version: "demo"}, nil)
 		s.tools, d.err = client.Connect(d.ctx, &sdk.CommandTransport{Command: server}, nil)
 	}

@@ -89,6 +89,9 @@ func Session(a api.Agent, now api.Time) string {
 	if len(a.Subagents) > 0 {
 		line += " [subagents " + strings.Join(a.Subagents, ", ") + "]"
 	}
+	for _, fact := range Doing(a) {
+		line += " [" + fact + "]"
+	}
 	if a.You {
 		line += " (you)"
 	}
@@ -117,4 +120,41 @@ func Lines[T any](items []T, none string, line func(T) string) string {
 		lines[i] = line(item)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Doing writes where an agent works, what it holds and why, and what it last changed.
+func Doing(a api.Agent) (facts []string) {
+	if a.Branch != "" {
+		facts = append(facts, "on "+Shorten(a.Branch, 60))
+	}
+	if len(a.Holds) > 0 {
+		held := Each(a.Holds, func(h api.Holding) string {
+			return Shorten(h.Subject, 80) + when(h.Why != "", " (%q)", Shorten(h.Why, 80))
+		})
+		facts = append(facts, "holds "+strings.Join(held, ", ")+when(a.HoldsMore > 0, " and %d more", a.HoldsMore))
+	}
+	if len(a.Changed) > 0 {
+		facts = append(facts, "last changed "+strings.Join(Each(a.Changed, func(f api.FileName) string { return Shorten(string(f), 80) }), ", "))
+	}
+	return facts
+}
+
+// BriefSession writes an agent for a model that works in some checkout, in as few words as will do.
+func BriefSession(a api.Agent, here api.Place, now api.Time) string {
+	name, s := a.DisplayName, SessionOf(a)
+	facts := []string{Client(a), Presence(a.Presence, now)}
+	add := func(applies bool, fact string) {
+		if applies {
+			facts = append(facts, fact)
+		}
+	}
+	if a.Project.Key != here.Project && a.Machine == "" {
+		name = a.FullName
+	}
+	add(s.Checkout != here.Checkout && a.Machine == "", "in "+s.Checkout)
+	add(a.Muted, "muted")
+	add(a.Inbound != api.Accept, "inbound "+string(a.Inbound))
+	add(a.Role != "", "role "+word(a.Role))
+	add(len(a.Subagents) > 0, Count(len(a.Subagents), "subagent"))
+	return Line(name + when(a.You, " (you)") + ": " + strings.Join(append([]string{strings.Join(facts, ", ")}, Doing(a)...), "; "))
 }

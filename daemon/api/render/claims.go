@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -81,4 +82,25 @@ func advice(c api.Conflict) string {
 		return "it is free once that command ends"
 	}
 	return "write to it, or do other work until it lets go"
+}
+
+// Done writes a lease whose task has just been finished.
+func Done(k api.Claim) string { return Subject(k) + " is done" }
+
+// BriefClaim writes a claim for a model, in as few words as will do.
+func BriefClaim(k api.Claim, here api.Place, now api.Time) string {
+	facts := []string{Presence(k.Owner.Presence, now)}
+	add := func(applies bool, fact string) {
+		if applies {
+			facts = append(facts, fact)
+		}
+	}
+	add(k.Project.Key != here.Project, "in "+k.Project.Label)
+	add(k.Project.Key == here.Project && len(k.Paths) > 0 && k.Paths[0].Checkout != here.Checkout, "in another checkout")
+	add(k.Expires != 0, TimeLeft(k.Expires, now))
+	add(k.Shared, "shared")
+	add(k.Contested, "contested, so it blocks nobody yet")
+	add(k.Owner.Status == api.OwnerOffline, "so it blocks nobody")
+	why := cmp.Or(k.Reason, k.Activity, k.Label)
+	return Line(fmt.Sprintf("%d %s: %s%s (%s)%s", k.ID, Subject(k), k.Owner.Name, when(k.Owner.You, " (you)"), strings.Join(facts, ", "), when(why != "", " %q", why)))
 }

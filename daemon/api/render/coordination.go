@@ -137,7 +137,7 @@ func Asides(got api.Acquired) (lines []string) {
 			work.Agent, Count(work.Files, "file")))
 	}
 	for _, k := range got.Taken {
-		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is offline", k.ID, Subject(k), k.Owner.Name))
+		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is %s", k.ID, Subject(k), k.Owner.Name, k.Owner.Presence.State))
 	}
 	return lines
 }

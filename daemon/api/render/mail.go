@@ -23,6 +23,9 @@ func ToolRow(m api.Message, now api.Time) string {
 		from = fmt.Sprintf("%s [%s]", word(path.Base(m.FromProject)), m.From)
 	}
 	row := fmt.Sprintf("%s%s [%s/%s; untrusted]", head(m), from, m.Origin.Kind, m.Origin.Transport)
+	if m.FromUser {
+		row = head(m) + sender(m)
+	}
 	if m.ToYou {
 		row += " (to you)"
 	}
@@ -53,7 +56,33 @@ func sender(m api.Message) string {
 	if m.Unverified {
 		return word(m.From) + " (unverified)"
 	}
+	if m.FromUser {
+		return m.From + " (the user, " + UsersWay(m) + ")"
+	}
 	return m.From
+}
+
+// UsersWay says where the person wrote a message of their own.
+func UsersWay(m api.Message) string {
+	switch m.Origin.Transport {
+	case api.ViaDashboard:
+		return "in the dashboard"
+	case api.ViaSlack:
+		return "in Slack"
+	}
+	return "at a terminal"
+}
+
+// BriefRow writes a message for a model, in as few words as will do.
+func BriefRow(m api.Message, now api.Time) string {
+	from := sender(m)
+	if m.FromProject != "" && m.FromProject != m.Project && !m.FromUser {
+		from += " in " + word(path.Base(m.FromProject))
+	}
+	replyTo := m.ReplyTo
+	m.ReplyTo = 0
+	return fmt.Sprintf("%d from %s%s%s, %s ago%s: %s", m.ID, from, when(m.Broadcast, " to everyone"), when(replyTo != 0, ", answering %d", replyTo),
+		Age(now.Sub(m.Time)), tags(m, now, false), Body(m.Body))
 }
 
 // tags writes whatever sets a message apart from a plain note.
@@ -168,7 +197,7 @@ func Outlook(r api.Recipient, now api.Time) string {
 		return "running, but no hook has run there; sees it when it checks its inbox or a hook first runs; last active " + since
 	case api.WhenItAsks:
 		if r.Name == api.Overseer {
-			return "the person; sees it in the project's inbox"
+			return "the person; sees it among what needs them, and may take a while"
 		}
 		return "has no session and so no hook; sees it when it checks its inbox; last active " + since
 	case api.WhenUnmuted:
@@ -187,4 +216,18 @@ func Outlook(r api.Recipient, now api.Time) string {
 		return "held until it, or the person, approves you as a contact; it has been asked"
 	}
 	return string(r.Disposition) + when(r.Reason != "" && r.Reason != "policy", " (%s)", r.Reason) + "; will not see it"
+}
+
+// Awaited says what a recipient is doing instead of answering.
+func Awaited(r api.Recipient, now api.Time) string {
+	seen := map[bool]string{true: "has read it", false: "has not read it"}[r.Outlook == api.AlreadySeen]
+	switch {
+	case r.Name == api.Overseer:
+		return "the user " + seen
+	case r.Presence.State == api.Offline:
+		return r.Name + " has exited"
+	case r.Outlook == api.Never:
+		return r.Name + " will not see it"
+	}
+	return fmt.Sprintf("%s %s, and is %s", r.Name, seen, Presence(r.Presence, now))
 }

@@ -144,6 +144,7 @@ func (k checkout) recordFiles(c *roster.Call, all *authors, req api.RecordReques
 	withdrawNews(c, all, api.AnyOf(regainers...))
 	tellOfMakingWay(c, all, madeWay)
 	for _, actor := range slices.Sorted(maps.Keys(changed)) {
+		noteTouched(c, all, actor, changed[actor])
 		tellOfBreaches(c, all, req.Checkout.Place, actor, changed[actor])
 	}
 }

@@ -209,21 +209,9 @@ func NoteUnderway(c *roster.Call, got *api.Acquired) {
 		return
 	}
 	actor, _ := c.Actor() // the claim has been made as this one
-	all, work := newAuthors(c), map[api.Author]*render.Amount{}
-	me := all.caller(actor)
-	for _, k := range loadCheckouts(c, "path = ?", got.Claim.Paths[0].Checkout) {
-		for _, f := range covered(k.files(c, "TRUE"), k.path, got.Claim.Paths, func(f api.KnownFile) api.FileName { return f.Path }) {
-			for _, share := range all.shares(f.FileState) {
-				if !share.Owner.Certain() || !all.anyLive(share.Owner) || share.Owner == me {
-					continue
-				}
-				if work[share.Owner] == nil {
-					work[share.Owner] = &render.Amount{}
-				}
-				work[share.Owner].Add(f.Path, share, false)
-			}
-		}
-	}
+	all := newAuthors(c)
+	work := all.liveWorkAt(got.Claim.Paths)
+	delete(work, all.caller(actor))
 	for _, owner := range slices.Sorted(maps.Keys(work)) {
 		peer := all.each(owner)[0]
 		if sameSession := peer.agent.UID == got.Claim.Owner.UID || actor.Is(peer.agent.ID); sameSession && (peer.subagent == 0 || c.SubagentOf(actor) == 0) {
@@ -237,6 +225,25 @@ func NoteUnderway(c *roster.Call, got *api.Acquired) {
 		mail.Warn(c, peer.agent, peer.subagent,
 			fmt.Sprintf("%q has claimed (claim %d) where you have %s. %s", got.Claim.Owner.Name, got.Claim.ID, work[owner].Named(), effect))
 	}
+}
+
+// liveWorkAt adds up what each running agent has uncommitted at some paths.
+func (all *authors) liveWorkAt(paths []api.Path) map[api.Author]*render.Amount {
+	work := map[api.Author]*render.Amount{}
+	for _, k := range loadCheckouts(all.c, "path = ?", paths[0].Checkout) {
+		for _, f := range covered(k.files(all.c, "TRUE"), k.path, paths, func(f api.KnownFile) api.FileName { return f.Path }) {
+			for _, share := range all.shares(f.FileState) {
+				if !share.Owner.Certain() || !all.anyLive(share.Owner) {
+					continue
+				}
+				if work[share.Owner] == nil {
+					work[share.Owner] = &render.Amount{}
+				}
+				work[share.Owner].Add(f.Path, share, false)
+			}
+		}
+	}
+	return work
 }
 
 // covered returns the items whose files some paths cover, or with no paths all.

@@ -121,7 +121,7 @@ func (b *bid) decide(c *roster.Call, req api.AcquireRequest, matches []match, in
 	var dead, living []meeting
 	blocked, standing := false, newStanding(c)
 	for _, rival := range b.rivals {
-		if standing.isDead(rival.claim) {
+		if standing.isDead(rival.claim) || rival.givesWay(c, b.actor) {
 			dead = append(dead, rival)
 			continue
 		}
@@ -153,7 +153,7 @@ func (b *bid) decide(c *roster.Call, req api.AcquireRequest, matches []match, in
 	}
 	b.serial = c.World.Granted.Leases[b.resource(c)]
 	for _, rival := range dead {
-		rival.finish(c, api.ClaimEnd{How: taken, By: b.actor.Name()})
+		rival.finish(c, api.ClaimEnd{How: map[bool]string{true: taken, false: yielded}[standing.isDead(rival.claim)], By: b.actor.Name()})
 		result.Taken = append(result.Taken, rival.describe(c))
 	}
 	for _, other := range b.elsewhere {
@@ -232,8 +232,10 @@ func (b *bid) meetKey(c *roster.Call) {
 	if b.Kind == api.WorkLease { // the server has one record for all clones
 		projects = append(projects, c.Clones(c.ProjectByID(b.projectID))...)
 	}
-	for _, k := range load(c, "WHERE ended_at = 0 AND project_id IN (SELECT value FROM json_each(?)) AND kind = ? AND type = ? AND key = ?",
-		store.List(projects), b.Kind, b.Type, b.Key) {
+	for _, k := range load(c, "WHERE ended_at = 0 AND project_id IN (SELECT value FROM json_each(?)) AND kind = ?", store.List(projects), b.Kind) {
+		if !k.isOn(b.Type, b.Key) {
+			continue
+		}
 		// Two commands of one owner are rivals, but a command may run under its owner's own claim.
 		rivalCommands := k.process.PID != 0 && b.process.PID != 0 && k.process != b.process
 		own := (k.serves(c, b.actor) || (k.ownerID == b.ownerID && !b.actor.Is(k.ownerID))) && !rivalCommands
@@ -266,7 +268,7 @@ func (b *bid) forWork(c *roster.Call, req api.AcquireRequest) error {
 	b.Type, b.Key, b.Label, b.Source = strings.TrimSpace(req.Type), strings.TrimSpace(req.Key), req.Label, req.Source
 	b.State, b.Activity = cmp.Or(req.State, "working"), req.Activity
 	b.meetKey(c)
-	return cmp.Or(checkKey("the resource's type", b.Type), checkKey("the resource's key", b.Key), checkState(b.State),
+	return cmp.Or(checkKey("the resource's type", b.Type), checkKey("the resource's key", b.Key), checkState(b.State), b.checkNotDone(c, req.Reopen),
 		checkNote("the label", b.Label, api.MaxNote/2), checkNote("the activity", b.Activity, api.MaxNote/2))
 }
 

@@ -28,6 +28,9 @@ const (
 	taken     = "taken"
 	recovered = "recovered"
 	forced    = "forced"
+	yielded   = "yielded"
+	done      = "done"
+	reopened  = "reopened"
 )
 
 // A claim is a row of the claims table. Of the embedded fields, those that need
@@ -37,8 +40,10 @@ type claim struct {
 	projectID, ownerID int64
 	// subagentID is the subagent that made it, and holds it for as long as it runs.
 	subagentID int64
-	process    api.Process
-	remote     bool
+	// inherited is true if another agent made it.
+	inherited bool
+	process   api.Process
+	remote    bool
 	// serial is as in [api.LinkedClaim], for a mirror and for a lease that the server granted.
 	serial int64
 	ttl    time.Duration
@@ -47,14 +52,14 @@ type claim struct {
 
 const claimColumns = `project_id, owner_id, kind, type, key, shared, reason, label, source, state, activity, revision,
 	pid, pid_start, boot, namespace, remote, machine, serial, local, ttl, created_at, updated_at, expires_at, ended_at, ended_how, ended_by, authority,
-	subagent_id`
+	subagent_id, inherited`
 
 // fields lists the claim's fields in the order of claimColumns.
 func (k *claim) fields() []any {
 	return []any{
 		&k.projectID, &k.ownerID, &k.Kind, &k.Type, &k.Key, &k.Shared, &k.Reason, &k.Label, &k.Source, &k.State, &k.Activity, &k.Revision,
 		&k.process.PID, &k.process.Start, &k.process.Boot, &k.process.Namespace, &k.remote, &k.Machine, &k.serial, &k.Local, &k.ttl, &k.Created, &k.Updated, &k.Expires,
-		&k.end.Time, &k.end.How, &k.end.By, &k.end.Authority, &k.subagentID,
+		&k.end.Time, &k.end.How, &k.end.By, &k.end.Authority, &k.subagentID, &k.inherited,
 	}
 }
 

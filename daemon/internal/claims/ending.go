@@ -30,6 +30,13 @@ func (k *claim) finish(c *roster.Call, end api.ClaimEnd) {
 	// Losing a claim matters at the owner's next edit, which is no reason to wake it.
 	switch yours := "Your " + k.title(c); {
 	case k.isMirror() || end.How == released || (k.process.PID != 0 && end.How != forced):
+	case end.How == done && c.Is(k.ownerID):
+	case end.How == done:
+		k.tell(c, k.ownerID, false, fmt.Sprintf("%s has been marked done by %q%s.", yours, end.By, k.note()))
+	case end.How == yielded:
+		k.tell(c, k.ownerID, false, yours+" has given way to another agent, since you were idle and had nothing uncommitted under it. Claim it again if you need it.")
+	case end.How == forced && end.Authority == byThePerson && end.By == api.Overseer:
+		k.tell(c, k.ownerID, false, yours+" was released by the user. You no longer hold it.")
 	case end.How == expired:
 		k.tell(c, k.ownerID, false, yours+" has expired. Claim it again if you still need it.")
 	case end.How == forced:
@@ -63,7 +70,11 @@ func (k *claim) callWaiters(c *roster.Call, what string) {
 		c.Exec("DELETE FROM claim_waiters WHERE claim_id = ? AND agent_id = ?", k.ID, agent)
 		// Neither an agent that has gone nor the one that did this needs telling.
 		if a := c.Agent(agent); c.Liveness(a) != local.Dead && a.Name != k.end.By && agent != k.ownerID {
-			k.tell(c, agent, true, fmt.Sprintf("The %s of %q, which turned you away, %s. You can try again.", k.title(c), ownerOf(c, k.ownerID).Name, what))
+			advice := ". You can try again."
+			if k.end.How == done {
+				advice = k.note() + ". Do not do it again."
+			}
+			k.tell(c, agent, true, fmt.Sprintf("The %s of %q, which turned you away, %s%s", k.title(c), ownerOf(c, k.ownerID).Name, what, advice))
 		}
 	}
 }

@@ -110,7 +110,13 @@ func GuardEdit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
 	if actor == nil {
 		return v, err
 	}
-	found := holdsOn(c, actor, req.Targets)
+	var forgotten []int64
+	found := slices.DeleteFunc(holdsOn(c, actor, req.Targets), func(m meeting) bool {
+		if m.blocks() && !slices.Contains(forgotten, m.ID) && m.givesWay(c, actor) {
+			forgotten = append(forgotten, m.ID)
+		}
+		return m.blocks() && slices.Contains(forgotten, m.ID)
+	})
 	v.Deny = c.Settings.EditGuard == "deny" && slices.ContainsFunc(found, meeting.blocks)
 	switch {
 	case v.Deny:
@@ -122,8 +128,11 @@ func GuardEdit(c *roster.Call, req api.GuardRequest) (api.Verdict, error) {
 		return v, nil
 	default:
 		found = slices.DeleteFunc(found, func(m meeting) bool { return cautioned(c, actor.Agent.ID, m.topic()) != 0 })
-		if len(found) > 0 {
+		if len(found)+len(forgotten) > 0 {
 			record(c, func(c *roster.Call, actor *roster.Actor) {
+				for _, k := range load(c, "WHERE id IN (SELECT value FROM json_each(?)) AND +ended_at = 0", store.List(forgotten)) {
+					k.finish(c, api.ClaimEnd{How: yielded, By: actor.Name()})
+				}
 				for _, m := range found {
 					caution(c, actor.Agent.ID, m.topic())
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/roster"
@@ -69,7 +70,7 @@ func (k *claim) needLease(c *roster.Call, wayOut string) error {
 }
 
 func (k *claim) resource(c *roster.Call) string {
-	return fmt.Sprintf("%q %q %q", c.ProjectByID(k.projectID).Repository, k.Type, k.Key)
+	return fmt.Sprintf("%q %q %q", c.ProjectByID(k.projectID).Repository, strings.ToLower(k.Type), strings.ToLower(k.Key))
 }
 
 // needNumber returns the experiment's number, which is at least the next one on this machine.

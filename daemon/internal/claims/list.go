@@ -1,13 +1,16 @@
 package claims
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
+	"agentmail/daemon/internal/store"
 )
 
 func conditionOf(k api.Claim, remote bool) api.Condition {
@@ -110,6 +113,20 @@ func ListAgents(c *roster.Call, req api.ListAgentsRequest) (api.AgentList, error
 	}
 	for i, a := range list.Agents {
 		list.Agents[i].Work = work[a.UID]
+		list.Agents[i].Holds, list.Agents[i].HoldsMore = holdingsOf(c, a.ID)
 	}
 	return list, err
+}
+
+func holdingsOf(c *roster.Call, agent int64) (held []api.Holding, more int) {
+	const most, active = 3, "INDEXED BY claims_by_owner WHERE owner_id = ? AND ended_at = 0"
+	count := store.Value[int](c.Tx, "SELECT count(*) FROM claims "+active, agent)
+	if count == 0 {
+		return nil, 0
+	}
+	for _, k := range load(c, active+" ORDER BY id DESC LIMIT ?", agent, most) {
+		k.Paths = k.paths(c)
+		held = append(held, api.Holding{Claim: k.ID, Subject: render.Subject(k.Claim), Why: cmp.Or(k.Reason, k.Activity, k.Label)})
+	}
+	return held, count - len(held)
 }

@@ -2,6 +2,7 @@ package claims
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -89,6 +90,8 @@ func notYours(c *roster.Call, k *claim, wayOut string) error {
 	return api.Errorf(api.Forbidden, "claim %d belongs to %q; %s", k.ID, k.owner(c).Name, wayOut)
 }
 
+const byThePerson = "the user, at a terminal"
+
 // Release implements [api.Release].
 func Release(c *roster.Call, req api.ReleaseRequest) (api.ClaimList, error) {
 	list := api.ClaimList{Claims: []api.Claim{}, Now: c.Now}
@@ -99,6 +102,12 @@ func Release(c *roster.Call, req api.ReleaseRequest) (api.ClaimList, error) {
 	actor, picks, err := selected(c, req.Selection)
 	if err != nil {
 		return list, err
+	}
+	if req.Force && !c.IsPersonHere() {
+		return list, api.Errorf(api.Forbidden, "only the user, at a terminal outside any session, can force a release; ask the holder, or give --authority")
+	}
+	if req.Force {
+		authority = cmp.Or(authority, byThePerson)
 	}
 	for _, p := range picks {
 		switch {
@@ -118,6 +127,8 @@ func Release(c *roster.Call, req api.ReleaseRequest) (api.ClaimList, error) {
 		case req.Recover:
 			return list, notYours(c, p.claim,
 				"that owner is "+p.owner(c).Status+", not offline, so ask it to let go, or force it with an authority from the user")
+		case actor.Person:
+			return list, notYours(c, p.claim, fmt.Sprintf("to take it away, run 'agent-mail release %d --force', and it will be told", p.ID))
 		default:
 			return list, notYours(c, p.claim, "ask it to let go or, if it is offline, use 'agent-mail coordination recover' or the tool recover_coordination")
 		}

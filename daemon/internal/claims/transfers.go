@@ -177,6 +177,7 @@ func (t *transfer) settle(c *roster.Call, status string) {
 	switch status {
 	case accepted, timedOut:
 		k.ownerID, k.State, k.Activity = t.requesterID, "working", "Transferred from "+ownerOf(c, t.holderID).Name
+		k.inherited = true
 		k.revise(c)
 		outcome = fmt.Sprintf("%q now holds the lease.", ownerOf(c, t.requesterID).Name)
 	case superseded:

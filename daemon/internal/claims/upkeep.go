@@ -43,6 +43,7 @@ func Settle(c *roster.Call) {
 // Sweep ends the slots of dead commands and the claims of owners long gone, and
 // forgets old cautions.
 func Sweep(c *roster.Call) {
+	yieldToWaiters(c)
 	for _, k := range load(c, `INDEXED BY claims_active WHERE ended_at = 0 AND (pid > 0 OR imported_at <= ?1 AND owner_id IN (
 		SELECT a.id FROM agents a JOIN sessions s ON s.agent_id = coalesce(a.owner_id, a.id)
 		WHERE a.id = claims.owner_id AND s.ended_at BETWEEN 1 AND ?1))`, c.Now.Add(-keepDormant)) {

@@ -22,3 +22,9 @@ func reserve(c *roster.Call, req api.AcquireRequest, survey claims.Survey) ([]ap
 	}
 	return all, err
 }
+
+func checkPaths(c *roster.Call, req api.CheckRequest) (api.Checked, error) {
+	checked, err := claims.CheckPaths(c, req)
+	checked.Underway = changes.OthersWork(c, req.Paths)
+	return checked, err
+}

@@ -128,6 +128,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 	err = e.transact(ctx, transaction, func(c *roster.Call) error {
 		c.Caller, c.World.Granted = req.Caller, granted
 		c.Caller.Via = cmp.Or(c.Caller.Via, api.ViaInternal)
+		c.FollowMove()
 		if op.is(cached) && !c.Writing() {
 			c.World.Check = func(p api.Process) local.Liveness { return e.presence.recent(p, c.Now) }
 		}
@@ -146,6 +147,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 		if err != nil {
 			return err
 		}
+		c.NoteFolder()
 		awaited, ok := result.(api.Awaited)
 		ready = !ok || awaited.Ready()
 		if encoded, err = json.Marshal(result); err != nil {

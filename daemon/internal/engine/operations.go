@@ -18,7 +18,8 @@ var operations = sync.OnceValue(func() map[string]operation {
 	table := map[string]operation{}
 	for _, op := range []operation{
 		handle(api.WhoAmI, mail.WhoAmI),
-		handle(api.ListAgents, claims.ListAgents),
+		handle(api.ListAgents, listAgents),
+		handle(api.TakeOver, takeOver),
 		handle(api.Register, roster.Register),
 		handle(api.SetAttention, mail.SetAttention),
 		handle(api.FindProject, roster.FindProject),
@@ -41,10 +42,10 @@ var operations = sync.OnceValue(func() map[string]operation {
 		handle(api.Search, mail.Search),
 		handle(api.GetThread, mail.GetThread),
 		handle(api.ResolveThread, mail.ResolveThread),
-		handle(api.Arrivals, mail.Arrivals),
+		handle(api.Arrivals, mail.Arrivals).with(restless),
 		handle(api.GetAttachment, mail.GetAttachment),
 
-		handle(api.Attend, mail.Attend),
+		handle(api.Attend, attend),
 		handle(api.CountWaiting, mail.CountWaiting),
 		handle(api.Glance, mail.Glance).with(cached),
 
@@ -52,9 +53,10 @@ var operations = sync.OnceValue(func() map[string]operation {
 		surveyed(api.Reserve, claims.SurveyReserve, reserve),
 		handle(api.Release, claims.Release),
 		handle(api.Renew, claims.Renew),
+		handle(api.FinishWork, claims.FinishWork),
 		handle(api.UpdateWork, claims.UpdateWork),
 		handle(api.ListClaims, claims.ListClaims).with(lengthy),
-		handle(api.CheckPaths, claims.CheckPaths).with(restless | lengthy),
+		handle(api.CheckPaths, checkPaths).with(restless | lengthy),
 		handle(api.RequestTransfer, claims.RequestTransfer),
 		handle(api.AnswerTransfer, claims.AnswerTransfer),
 		handle(api.ListTransfers, claims.ListTransfers),

@@ -28,7 +28,7 @@ func getOverview(c *roster.Call, req api.OverviewRequest) (api.Overview, error) 
 		return o, err
 	}
 	all := scope.All
-	agents, errAgents := claims.ListAgents(c, api.ListAgentsRequest{Project: req.Project, AllProjects: all})
+	agents, errAgents := listAgents(c, api.ListAgentsRequest{Project: req.Project, AllProjects: all})
 	held, errClaims := claims.ListClaims(c, api.ListClaimsRequest{Project: req.Project, AllProjects: all})
 	transfers, errTransfers := claims.ListTransfers(c, api.ListTransfersRequest{Project: req.Project, AllProjects: all})
 	preview := api.PreviewLength

@@ -21,13 +21,31 @@ const (
 	recordLimit    = 3 * time.Second
 )
 
-// readOnly runs fn on the store as it is. Nothing is settled first, so no lock is needed.
+// readOnly runs fn on the store as it is. Nothing is settled first, so no lock is needed unless the caller's checkout has just been moved.
 func (e *Engine) readOnly(ctx context.Context, caller api.Caller, fn func(*roster.Call) error) error {
-	return e.store.HurriedView(ctx, func(tx *store.Tx) error {
-		c := e.newCall(tx)
-		c.Caller, c.Looking = caller, true
-		return fn(c)
+	moved := false
+	look := func(ifMoved bool) error {
+		return e.store.HurriedView(ctx, func(tx *store.Tx) error {
+			c := e.newCall(tx)
+			c.Caller, c.Looking = caller, true
+			moved = c.MovedFrom() != ""
+			if moved && !ifMoved {
+				return nil
+			}
+			return fn(c)
+		})
+	}
+	if err := look(false); err != nil || !moved {
+		return err
+	}
+	briefly, cancel := context.WithTimeout(ctx, 3*recordPatience)
+	defer cancel()
+	_ = e.transact(briefly, e.store.HurriedView, func(c *roster.Call) error { // a later call follows it otherwise
+		c.Caller = caller
+		c.FollowMove()
+		return nil
 	})
+	return look(true)
 }
 
 // judge runs a guard, whose verdict stands whether or not its record can be written.

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"agentmail/daemon/api"
@@ -24,7 +25,7 @@ type visit struct {
 }
 
 // Attend implements [api.Attend].
-func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
+func Attend(c *roster.Call, req api.AttendRequest, reminders Reminders) (api.Notice, error) {
 	notice := api.Notice{Now: c.Now}
 	switch req.Moment {
 	case api.SessionStart, api.Prompt, api.AfterTool, api.TurnEnd, api.Interrupt, api.Screen, api.Bell, api.SubagentEnd, api.Asking, api.Answered:
@@ -70,8 +71,9 @@ func Attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
 	}
 	notice.Tools = v.session.Tools
 	v.noteAttendance()
+	v.session.Forgot = v.session.Forgot || req.Forgot
 	if v.canWarn() {
-		notice.Warning = takeWarnings(c, v.agent, 0)
+		notice.Warning = strings.TrimSpace(strings.Join(append(v.remind(reminders), takeWarnings(c, v.agent, 0)), "\n"))
 	}
 	speak := true
 	switch req.Moment {

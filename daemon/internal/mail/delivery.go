@@ -73,8 +73,8 @@ func deliver(c *roster.Call, message int64, to *roster.Agent, role string) {
 		held = c.Now
 	}
 	c.Exec(`INSERT INTO deliveries (agent_id, message_id, role, sender_id, importance, rouses, disposition, reason, disposed_at, held_at)
-		SELECT ?, id, ?, sender_id, importance, iif(stranger, 0, iif(broadcast AND importance < ?, ?, ?)), ?, ?, ?, ? FROM messages WHERE id = ?`,
-		to.ID, role, api.Urgent.Rank(), rousesIfAll, rousesByDefault, disposition, reason, c.Now, held, message)
+		SELECT ?, id, ?, sender_id, importance, iif(stranger, 0, iif(broadcast AND importance < ? AND sender_id IS NOT ?, ?, ?)), ?, ?, ?, ? FROM messages WHERE id = ?`,
+		to.ID, role, api.Urgent.Rank(), roster.OverseerID, rousesIfAll, rousesByDefault, disposition, reason, c.Now, held, message)
 	if disposition == api.Held {
 		trimHeld(c, to)
 	}

@@ -17,6 +17,7 @@ type draft struct {
 	senderKey string
 	via       api.Via
 	stranger  bool
+	fromUser  bool
 	// home is the sender's project, and project the one that the message goes to.
 	home, project roster.Project
 	// audience is empty for a broadcast and for an audit record.
@@ -107,7 +108,7 @@ func newDraft(c *roster.Call, actor *roster.Actor, req api.SendRequest) *draft {
 	case actor.Agent != nil:
 		d.senderID, d.home = actor.Agent.ID, actor.Agent.Project
 	case actor.Person:
-		d.senderID = roster.OverseerID
+		d.senderID, d.fromUser = roster.OverseerID, c.IsPersonHere()
 	}
 	return d
 }
@@ -162,7 +163,7 @@ func (d *draft) address(c *roster.Call, actor *roster.Actor) (err error) {
 			if err != nil {
 				return err
 			}
-			d.add(a, []string{roleTo, roleCC, roleBCC}[i])
+			d.add(c, a, []string{roleTo, roleCC, roleBCC}[i])
 		}
 	}
 	// A blind copy must not show in where the message went.
@@ -189,23 +190,24 @@ func (d *draft) inheritAudience(c *roster.Call) {
 				sent.role = roleTo // it asked for the event, and for nothing that follows it
 			}
 			if sent.role != roleAll && (d.old != nil || sent.role != roleBCC) {
-				d.add(c.Agent(sent.agent), sent.role)
+				d.add(c, c.Agent(sent.agent), sent.role)
 			}
 		}
 		if d.broadcast() && !earlier.Broadcast {
-			d.add(c.Agent(roster.OverseerID), roleTo) // never widen blind copies into a broadcast
+			d.add(c, c.Agent(roster.OverseerID), roleTo) // never widen blind copies into a broadcast
 		}
 		return
 	}
 	// A label has no inbox, so the answer goes to the person who ran the script.
 	// The person has no project, and looks for it in the one they wrote from.
-	d.add(c.Agent(cmp.Or(earlier.senderID, roster.OverseerID)), roleTo)
+	d.add(c, c.Agent(cmp.Or(earlier.senderID, roster.OverseerID)), roleTo)
 	if earlier.FromProject != "" {
 		d.project = c.ProjectAt(api.Place{Project: earlier.FromProject})
 	}
 }
 
-func (d *draft) add(a *roster.Agent, role string) {
+func (d *draft) add(c *roster.Call, a *roster.Agent, role string) {
+	a = c.Heir(a)
 	if !slices.ContainsFunc(d.audience, func(has addressee) bool { return has.ID == a.ID }) {
 		d.audience = append(d.audience, addressee{a, role})
 	}

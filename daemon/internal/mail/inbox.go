@@ -179,7 +179,7 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 	if err != nil {
 		return api.Arrived{}, err
 	}
-	arrived := api.Arrived{IDs: []int64{}, Latest: newestMessage(c)}
+	arrived := api.Arrived{IDs: []int64{}, Latest: newestMessage(c), Now: c.Now}
 	switch {
 	case req.ReplyTo != 0:
 		if _, err := mustView(c, box.actor, req.ReplyTo); err != nil {
@@ -190,6 +190,9 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 				arrived.IDs = append(arrived.IDs, id)
 			}
 		}
+		if req.Conversing && len(arrived.IDs) == 0 {
+			converse(c, box.actor, req.ReplyTo, &arrived)
+		}
 	case !box.whole:
 		arrived.IDs = oldestWaiting(c, box.actor.IDs, most)
 	case req.After != nil:
@@ -197,6 +200,26 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 			WHERE project_id = ? AND inbound = 1 AND message_id > ? LIMIT ?`, box.project.ID, *req.After, most)
 	}
 	return arrived, chargeWait(c, box.actor, arrived.IDs)
+}
+
+// converse looks for an answer that does not say what it answers and, failing that, at who might give one.
+func converse(c *roster.Call, actor *roster.Actor, question int64, arrived *api.Arrived) {
+	const most = 5
+	copies := deliveriesOf(c, question)
+	arrived.Hopeless = len(copies) > 0
+	for _, d := range copies {
+		a := c.Heir(c.Agent(d.agent))
+		for _, agent := range actor.IDs {
+			arrived.IDs = append(arrived.IDs, store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
+				isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, question, a.ID, roleAll)...)
+		}
+		r := api.Recipient{Name: a.Name, Outlook: outlook(c, a, d, false), Presence: c.Presence(a)}
+		arrived.Hopeless = arrived.Hopeless && (r.Presence.State == api.Offline || r.Outlook == api.Never)
+		if len(arrived.Awaited) < most {
+			arrived.Awaited = append(arrived.Awaited, r)
+		}
+	}
+	slices.Sort(arrived.IDs)
 }
 
 // isOldNotice reports whether a message is bad news of ours that has been seen. The real answer may still come.

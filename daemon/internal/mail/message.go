@@ -59,7 +59,7 @@ func read(c *roster.Call, id int64) *message {
 		var meta []byte
 		row.Scan(&m.ID, &m.UID, &m.Time, &m.threadID, &m.Thread, &m.projectID, &m.Project, &m.FromProject,
 			&m.senderID, &m.From, &m.senderKey, &m.Origin.Transport, &m.Origin.Machine, &m.Broadcast, &m.ReplyTo, &m.Replaces,
-			&rank, &m.Type, &m.AckRequired, &m.Expires, &m.AuditTo, &m.Origin.Session, &m.NoSlack, &m.IdempotencyKey, &meta, &m.Subject, &m.Body)
+			&rank, &m.Type, &m.AckRequired, &m.Expires, &m.AuditTo, &m.Origin.Session, &m.NoSlack, &m.FromUser, &m.IdempotencyKey, &meta, &m.Subject, &m.Body)
 		if len(meta) > 0 {
 			_ = json.Unmarshal(meta, &m.Meta) // we wrote it
 		}
@@ -78,7 +78,7 @@ func read(c *roster.Call, id int64) *message {
 	}, `SELECT m.id, m.uid, m.created_at, t.id, t.key, p.id, p.key, coalesce(f.key, ''),
 			coalesce(a.id, 0), coalesce(a.name, ''), m.sender_key, m.via, m.machine, m.broadcast, m.reply_to, m.replaces,
 			m.importance, m.type, m.ack_required, m.expires_at, m.audit_to, coalesce(s.conversation, ''),
-			m.no_slack, m.idempotency_key, m.meta, m.subject, m.body
+			m.no_slack, m.from_user, m.idempotency_key, m.meta, m.subject, m.body
 		FROM messages m JOIN threads t ON t.id = m.thread_id JOIN projects p ON p.id = m.project_id
 			LEFT JOIN projects f ON f.id = m.from_project_id LEFT JOIN agents a ON a.id = m.sender_id
 			LEFT JOIN sessions s ON s.agent_id = m.sender_id

@@ -72,9 +72,12 @@ func summarize(c *roster.Call, agents []int64) *api.Waiting {
 			w.For = append(w.For, c.Agent(agent).Name)
 		}
 	}
-	for _, name := range store.Column[string](c.Tx, `SELECT coalesce(a.name, '') FROM messages m LEFT JOIN agents a ON a.id = m.sender_id
+	const thePerson = "?" // which is no agent's name
+	for _, name := range store.Column[string](c.Tx, `SELECT iif(m.from_user, '`+thePerson+`', coalesce(a.name, '')) FROM messages m LEFT JOIN agents a ON a.id = m.sender_id
 		WHERE m.id IN (SELECT value FROM json_each(?)) ORDER BY m.id`, store.List(oldest)) {
 		switch {
+		case name == thePerson:
+			w.FromUser = true
 		case name == "":
 			w.Unverified = true
 		case slices.Contains(w.From, name):

@@ -123,11 +123,11 @@ func (d *draft) insert(c *roster.Call, signature []byte) int64 {
 	d.sharePrivacy(c, thread)
 	id := c.Insert(`INSERT INTO messages (uid, thread_id, project_id, from_project_id, sender_id, sender_key, via, machine, broadcast,
 			reply_to, replaces, importance, type, ack_required, no_slack, stranger, audit_to, signature, created_at, expires_at,
-			idempotency_key, meta, subject, body)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			from_user, idempotency_key, meta, subject, body)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		cmp.Or(d.uid, roster.NewUID()), thread, d.project.ID, store.OrNull(d.home.ID), store.OrNull(d.senderID), d.senderKey, d.via, d.machine, d.broadcast(),
 		d.ReplyTo, d.Replaces, d.Importance.Rank(), d.Type, d.AckRequired, d.NoSlack, d.stranger, d.AuditTo, signature, cmp.Or(d.at, c.Now), d.expires,
-		d.IdempotencyKey, encodeMeta(d.Meta), d.Subject, d.Body)
+		d.fromUser, d.IdempotencyKey, encodeMeta(d.Meta), d.Subject, d.Body)
 	extendThread(c, thread, id)
 	c.AtCommit(indexNewMail)
 

@@ -88,7 +88,7 @@ func Emit(c *roster.Call, req api.EmitRequest) (api.Emitted, error) {
 	d := newDraft(c, actor, mail)
 	for _, id := range store.Column[int64](c.Tx, "SELECT DISTINCT agent_id FROM subscriptions WHERE product_id = ? AND event IN (?, ?) AND agent_id != ?",
 		product.ID, event, api.EveryEvent, d.senderID) {
-		d.add(c.Agent(id), roleSubscriber)
+		d.add(c, c.Agent(id), roleSubscriber)
 	}
 	emitted := api.Emitted{Product: product.Key, Event: event}
 	c.Emit(api.ProductEvent, store.About{Project: d.home.ID, Agent: d.senderID})

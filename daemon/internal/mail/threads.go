@@ -194,7 +194,7 @@ func (d *draft) joinThread(c *roster.Call, actor *roster.Actor) error {
 	d.Thread, d.ReplyTo = "", thread.Messages[0].ID
 	for _, agent := range participants(c, actor, id) {
 		if agent != d.senderID && agent != roster.PostmasterID {
-			d.add(c.Agent(agent), roleTo)
+			d.add(c, c.Agent(agent), roleTo)
 		}
 	}
 	return nil

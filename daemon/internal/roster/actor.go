@@ -275,3 +275,15 @@ func (c *Call) ActorFor(a *Agent, subagent int64) *Actor {
 	actor.subagent = &subagent
 	return actor
 }
+
+// IsPersonHere reports whether the person is calling, whatever agent they act as, by a way that this machine vouches for.
+func (c *Call) IsPersonHere() bool {
+	switch caller := c.Caller; {
+	case caller.Via == api.ViaDashboard || caller.Via == api.ViaSlack:
+		return true
+	case caller.Via != api.ViaCLI || caller.Remote || caller.Shell == nil:
+		return false
+	default:
+		return len(caller.Shell.IDs) == 0 && caller.Shell.Terminal && c.nearestHost(*caller.Shell) == nil
+	}
+}

@@ -61,7 +61,8 @@ func (c *Call) find(near Project, address string, mirrors bool) (*Agent, error) 
 	if len(address) > api.MaxLabel {
 		return nil, api.Errorf(api.LimitExceeded, "an agent's name cannot be longer than %d bytes", api.MaxLabel)
 	}
-	if Fold(address) == Fold(api.Overseer) {
+	// An agent may have had one of the person's other names since before they were reserved.
+	if Fold(address) == Fold(api.Overseer) || (meansThePerson(address) && c.namedIn(near, address) == nil) {
 		return c.Agent(OverseerID), nil
 	}
 	matches := c.matching(near, address, mirrors)
@@ -201,4 +202,19 @@ func (c *Call) suggest(near Project, address string) string {
 // namedIn returns the project's agent that is called name now, or nil.
 func (c *Call) namedIn(p Project, name string) *Agent {
 	return first(c.agents("JOIN addresses n ON n.agent_id = a.id WHERE n.key = ? AND n.kind = ? AND a.project_id = ?", Fold(name), currentName, p.ID))
+}
+
+// Heir returns the agent that gets an agent's mail: itself, unless another has taken its work over.
+func (c *Call) Heir(a *Agent) *Agent {
+	if id := store.Value[int64](c.Tx, "SELECT heir_id FROM agents WHERE id = ?", a.ID); id != 0 {
+		return cmp.Or(c.Agent(id), a)
+	}
+	return a
+}
+
+// SetHeir has one agent's mail, and that of any whose heir it was, go to another until its session is resumed.
+func (c *Call) SetHeir(a, heir *Agent) {
+	c.Exec("UPDATE agents SET heir_id = iif(id = ?2, 0, ?2) WHERE id IN (?1, ?2) OR owner_id = ?1 OR heir_id = ?1", a.ID, heir.ID)
+	c.Exec("UPDATE agents SET kept = 1 WHERE id = ?", a.ID)
+	c.Emit(api.AgentChanged, a.About())
 }

@@ -24,6 +24,8 @@ type Call struct {
 	Afterwards func(*Call) error
 
 	actor *Actor
+	// folderKnown is true if the store has the identity of the caller's checkout.
+	folderKnown bool
 	// projects spares a long list the same query for each row.
 	projects map[int64]Project
 }

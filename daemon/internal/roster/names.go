@@ -44,8 +44,10 @@ func Fold(name string) string {
 }
 
 func isReserved(name string) bool {
-	return Fold(name) == Fold(api.Overseer) || Fold(name) == api.Broadcast || Fold(name) == Fold(api.Postmaster)
+	return Fold(name) == Fold(api.Overseer) || Fold(name) == api.Broadcast || Fold(name) == Fold(api.Postmaster) || meansThePerson(name)
 }
+
+func meansThePerson(name string) bool { return Fold(name) == "user" || Fold(name) == "human" }
 
 // generateName picks a name that is free in the project and, as long as such
 // names last, among recent agents everywhere.

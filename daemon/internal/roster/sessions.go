@@ -30,8 +30,10 @@ type Session struct {
 	Turn
 	Prompted   bool
 	Introduced bool
-	Started    api.Time
-	Ended      api.Time
+	// Forgot is true while the model has lost its context, and has yet to be reminded.
+	Forgot  bool
+	Started api.Time
+	Ended   api.Time
 }
 
 // A Turn is where a session stands between its prompts, notices and wakes.
@@ -53,7 +55,7 @@ type Turn struct {
 
 const sessionColumns = `agent_id, harness, client, conversation, is_window, pid, pid_start, boot, namespace,
 	checkout, profile_file, hooked, prompted, introduced, started_at, ended_at,
-	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, unattended, stuck, stuck_at`
+	mid_turn, wake_address, channel, native_peer, tools, busy_at, noticed_at, wake_at, rung, missed, unattended, stuck, stuck_at, forgot`
 
 const selectSession = "SELECT " + sessionColumns + " FROM sessions "
 
@@ -63,7 +65,7 @@ func (s *Session) fields() []any {
 		&s.AgentID, &s.Harness, &s.Client, &s.Conversation, &s.Window, &s.Host.PID, &s.Host.Start, &s.Host.Boot, &s.Host.Namespace,
 		&s.Checkout, &s.ProfileFile, &s.Hooked, &s.Prompted, &s.Introduced, &s.Started, &s.Ended,
 		&s.MidTurn, &s.WakeAddress, &s.Channel, &s.NativePeer, &s.Tools, &s.Began, &s.Noticed, &s.Woken, &s.Rung, &s.Missed,
-		&s.Unattended, &s.Stuck, &s.StuckAt,
+		&s.Unattended, &s.Stuck, &s.StuckAt, &s.Forgot,
 	}
 }
 
@@ -203,7 +205,7 @@ func (c *Call) attach(a *Agent, s api.Session) *Agent {
 	if s.ID != "" && s.ID != next.Conversation {
 		next.Conversation = s.ID
 		if c.Exec("INSERT OR IGNORE INTO conversations VALUES (?, ?, 0)", s.ID, a.ID) > 0 {
-			next.Introduced = false // a new conversation has heard nothing
+			next.Introduced, next.Forgot = false, next.Prompted // a new conversation has heard nothing
 		}
 	}
 	if s.Alias != "" && c.byConversation(s.Alias) == nil {
@@ -213,6 +215,7 @@ func (c *Call) attach(a *Agent, s api.Session) *Agent {
 	if starting {
 		c.Emit(api.SessionStarted, a.About())
 		if returning {
+			c.Exec("UPDATE agents SET heir_id = 0 WHERE id = ? AND heir_id != 0", a.ID)
 			c.arrived(a)
 		}
 	}

@@ -19,6 +19,7 @@ func workTools() []tool.Tool {
 		},
 		{Name: "update_work", Effect: tool.Writes, Run: tool.Text(updateWork), About: "Update your lease."},
 		{Name: "list_work", Run: tool.Text(listWork), About: "List work leases."},
+		{Name: "finish_work", Effect: tool.Writes, Run: tool.Text(finishWork), About: "Mark a task done, so that nobody leases it again."},
 		{Name: "release_work", Effect: tool.Writes, Run: tool.Text(releaseWork), About: "Release your lease."},
 		{
 			Name: "request_coordination_transfer", Effect: tool.Destroys, Run: tool.Text(requestTransfer),
@@ -37,6 +38,7 @@ type acquireArgs struct {
 	State    string `json:"state" enum:"working,waiting"`
 	Activity string `json:"activity"`
 	Local    bool   `json:"local" about:"This machine only"`
+	Reopen   bool   `json:"reopen" about:"Even if it is done"`
 }
 
 func acquireWork(ctx context.Context, c tool.Client, a acquireArgs) (string, error) {
@@ -53,8 +55,20 @@ func acquireWork(ctx context.Context, c tool.Client, a acquireArgs) (string, err
 		Activity: a.Activity,
 		Source:   source,
 		Local:    a.Local,
+		Reopen:   a.Reopen,
 	}
 	return core.Acquire(ctx, c, req, func(k api.Claim) string { return "acquired " + render.Claim(k) })
+}
+
+type finishArgs struct {
+	Type string `json:"resource_type" is:"required"`
+	Key  string `json:"resource_key" is:"required,label"`
+	Note string `json:"note"`
+}
+
+func finishWork(ctx context.Context, c tool.Client, a finishArgs) (string, error) {
+	list, err := tool.Ask(ctx, c, api.FinishWork, api.FinishWorkRequest{Type: a.Type, Key: a.Key, Note: a.Note})
+	return render.Lines(list.Claims, "", render.Done), err
 }
 
 type listWorkArgs struct {

@@ -10,15 +10,18 @@ import (
 	"agentmail/integrations/mcp/tool"
 )
 
-func claimTools() []tool.Tool {
+func (m Manner) claimTools() []tool.Tool {
 	return []tool.Tool{
 		{
 			Name: "claim_path", Effect: tool.Writes, Run: tool.Text(claimPath),
 			About: "Claim files, directories or globs before editing them, to keep other agents out.",
 			Scope: tool.Strict("ttl_seconds and shared set a claim's terms"),
 		},
-		{Name: "release_claim", Effect: tool.Writes, Run: tool.Text(releaseClaim), About: "Release your claim."},
-		{Name: "list_coordination", Run: tool.Text(listCoordination), About: "List who holds which claims and leases."},
+		{
+			Name: "release_claim", Effect: tool.Writes, Run: tool.Text(m.releaseClaim), About: "Release your claims: by claim_id, by path, or all.",
+			Scope: tool.Strict("give claim_id, path or all"),
+		},
+		{Name: "list_coordination", Run: tool.Text(m.listCoordination), About: "List who holds which claims and leases."},
 	}
 }
 
@@ -67,11 +70,28 @@ func claimPath(ctx context.Context, c tool.Client, a pathArgs) (string, error) {
 }
 
 type releaseArgs struct {
-	ID int64 `json:"claim_id" is:"required,claim" about:"From claim_path"`
+	ID   int64  `json:"claim_id" is:"claim"`
+	Path string `json:"path"`
+	All  bool   `json:"all"`
 }
 
-func releaseClaim(ctx context.Context, c tool.Client, a releaseArgs) (string, error) {
-	return Release(ctx, c, a.ID)
+func (m Manner) releaseClaim(ctx context.Context, c tool.Client, a releaseArgs) (text string, err error) {
+	var chosen api.Selection
+	switch {
+	case a.ID != 0 && a.Path == "" && !a.All:
+		chosen.IDs = []int64{a.ID}
+	case a.ID == 0 && a.Path != "" && !a.All:
+		chosen.Paths, err = c.Here.Paths([]string{a.Path}, false)
+	case a.ID == 0 && a.Path == "" && a.All:
+		chosen.All, chosen.Kind = true, api.PathClaim
+	default:
+		err = api.Errorf(api.InvalidArgument, "give one of claim_id, path and all")
+	}
+	if err != nil {
+		return "", err
+	}
+	list, err := tool.Ask(ctx, c, api.Release, api.ReleaseRequest{Selection: chosen})
+	return tool.Clip(render.Lines(list.Claims, "you held nothing", m.Released)), err
 }
 
 // Release ends a claim or lease of the client's.
@@ -99,12 +119,14 @@ type coordinationArgs struct {
 	Condition api.Condition `json:"condition" about:"Such as owner-offline"`
 }
 
-func listCoordination(ctx context.Context, c tool.Client, a coordinationArgs) (string, error) {
+func (m Manner) listCoordination(ctx context.Context, c tool.Client, a coordinationArgs) (string, error) {
 	req := a.Request(c)
 	req.Condition = a.Condition
 	if a.Kind != "" {
 		req.Kinds = []api.ClaimKind{a.Kind}
 	}
 	list, err := tool.Ask(ctx, c, api.ListClaims, req)
-	return tool.Page(list.Claims, a.Offset, "no active coordination", render.Coordination), err
+	return tool.Page(list.Claims, a.Offset, "no active coordination", func(k api.Claim) string {
+		return m.Claim(k, c.Here.Place, list.Now)
+	}), err
 }

@@ -30,7 +30,7 @@ func Commands(env *cmdutil.Env) []*cobra.Command {
 		listCommand(env, "who", "List the agents at work in the project", false), whoamiCommand(env), agents, contactsCommand(env),
 		muteCommand(env, "mute", "Stop telling an agent of new mail", true),
 		muteCommand(env, "unmute", "Tell an agent of new mail again", false),
-		inboundCommand(env), machinesCommand(env),
+		inboundCommand(env), takeoverCommand(env), machinesCommand(env),
 	}
 }
 
@@ -82,7 +82,7 @@ func agentTable(list api.AgentList) string {
 		session := render.SessionOf(agent)
 		harness := cmp.Or(session.Harness, session.Client, agent.Program, "-")
 		lines = append(lines, fmt.Sprintf("%s\t%s\t%s\t%s\t%s", render.Line(agent.DisplayName), render.Presence(agent.Presence, list.Now),
-			render.Line(harness), render.Line(agent.Project.Label), render.Line(strings.Join(agentNotes(agent), ", "))))
+			render.Line(harness), render.Line(agent.Project.Label), render.Line(agentNotes(agent))))
 		for _, subagent := range agent.Subagents {
 			lines = append(lines, fmt.Sprintf("  %s\tbusy\t\t\tsubagent", render.Line(subagent)))
 		}
@@ -90,7 +90,8 @@ func agentTable(list api.AgentList) string {
 	return cmdutil.Columns(lines)
 }
 
-func agentNotes(agent api.Agent) (notes []string) {
+func agentNotes(agent api.Agent) string {
+	var notes []string
 	add := func(applies bool, note string) {
 		if applies {
 			notes = append(notes, note)
@@ -109,7 +110,7 @@ func agentNotes(agent api.Agent) (notes []string) {
 	add(len(declines) > 0, "declines "+strings.Join(declines, " + "))
 	add(agent.Preferences.AutoRespond, "auto-respond")
 	add(agent.Task != "", agent.Task)
-	return notes
+	return strings.TrimPrefix(strings.Join(append([]string{strings.Join(notes, ", ")}, render.Doing(agent)...), "; "), "; ")
 }
 
 func whoamiCommand(env *cmdutil.Env) *cobra.Command {

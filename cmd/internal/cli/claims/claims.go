@@ -168,6 +168,7 @@ func releaseCommand(env *cmdutil.Env) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&req.All, "all", false, "all of your claims in the project")
+	cmd.Flags().BoolVar(&req.Force, "force", false, "release an agent's claim, by id; only you can, at a terminal")
 	cmd.Flags().StringVar(&req.Authority, "authority", "", "why another's claim may be released, by id; it is recorded, and the owner is told")
 	return ActingFlags(env, cmd, &req.Acting)
 }
@@ -214,6 +215,10 @@ func checkCommand(env *cmdutil.Env) *cobra.Command {
 				env.Note("%s", render.Conflict(conflict, checked.Now))
 			}
 			lines := []string{"free"}
+			for _, work := range checked.Underway {
+				lines[0] = "free of claims"
+				lines = append(lines, render.Line(fmt.Sprintf("%s has uncommitted work there, in %s", work.Agent, render.Count(work.Files, "file"))))
+			}
 			for _, own := range checked.Own {
 				lines = append(lines, fmt.Sprintf("%s is covered by your claim %d", render.Line(own.Path), own.Claim.ID))
 			}

@@ -13,7 +13,7 @@ func workCommand(env *cmdutil.Env) *cobra.Command {
 		Use: "work", Short: "Lease tasks, so that no two agents do the same one",
 		Example: "  agent-mail work list", Args: cmdutil.NoArguments, RunE: cmdutil.ShowHelp,
 	}
-	cmd.AddCommand(workListCommand(env), workAcquireCommand(env), workUpdateCommand(env), ReleaseAnyCommand(env, &cobra.Command{
+	cmd.AddCommand(workListCommand(env), workAcquireCommand(env), workUpdateCommand(env), workDoneCommand(env), ReleaseAnyCommand(env, &cobra.Command{
 		Use: "release ID", Short: "Release a lease, whoever holds it", Example: "  agent-mail work release 12",
 	}))
 	return cmd
@@ -59,7 +59,29 @@ func workAcquireCommand(env *cmdutil.Env) *cobra.Command {
 	f.StringVar(&req.Source, "source", "", "the file that describes it")
 	f.StringVar(&req.State, "state", "", "working (the default) or waiting")
 	f.StringVar(&req.Activity, "activity", "", "what is being done now")
+	f.BoolVar(&req.Reopen, "reopen", false, "take it even if it is done")
 	localFlag(cmd, &req)
+	return ActingFlags(env, cmd, &req.Acting)
+}
+
+func workDoneCommand(env *cmdutil.Env) *cobra.Command {
+	var req api.FinishWorkRequest
+	cmd := &cobra.Command{
+		Use:     "done --type TYPE --key KEY",
+		Short:   "End a task's lease, and keep others from doing the task again",
+		Example: "  agent-mail work done --as alice --type issue --key 42 --note 'fixed in 5f0c1e9'",
+		Args:    cmdutil.NoArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if req.Type == "" || req.Key == "" {
+				return cmdutil.UsageError(cmd, "give --type and --key")
+			}
+			return PrintClaims(cmd.Context(), env, api.FinishWork, req, "", render.Done)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&req.Type, "type", "", "the type of resource, such as issue or plan")
+	f.StringVar(&req.Key, "key", "", "which one")
+	f.StringVar(&req.Note, "note", "", "what to tell those who wait for it, or ask for it later")
 	return ActingFlags(env, cmd, &req.Acting)
 }
 

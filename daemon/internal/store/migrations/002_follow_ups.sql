@@ -54,7 +54,8 @@ CREATE TABLE authors (
     -- The harness's id for a subagent, until it ends, and its number among its parent's.
     subagent TEXT NOT NULL DEFAULT '',
     number   INTEGER NOT NULL DEFAULT 0,
-    seen_at  INTEGER NOT NULL DEFAULT 0
+    seen_at  INTEGER NOT NULL DEFAULT 0,
+    touched  TEXT NOT NULL DEFAULT '[]' -- JSON of the files that it last changed
 ) STRICT;
 CREATE INDEX authors_by_agent ON authors (agent_id, subagent);
 CREATE INDEX authors_running ON authors (id) WHERE subagent != '';
@@ -175,3 +176,19 @@ INSERT INTO calls SELECT k.id, w.id, 'edit ' || t.id,
     FROM traces t JOIN checkouts k ON k.path = t.checkout JOIN authors w ON w.agent_id = t.agent_id;
 DROP TABLE traces;
 DELETE FROM cautions WHERE about GLOB 'trace *' OR about GLOB 'sweep *';
+
+-- Set on mail that is known to be the person's own.
+ALTER TABLE messages ADD COLUMN from_user INTEGER NOT NULL DEFAULT 0;
+-- The agent that has taken this one's work over, and gets its mail.
+ALTER TABLE agents ADD COLUMN heir_id INTEGER NOT NULL DEFAULT 0;
+-- Set while the model has lost its context, and has yet to be reminded.
+ALTER TABLE sessions ADD COLUMN forgot INTEGER NOT NULL DEFAULT 0;
+-- Set on a claim whose paths and keys its owner did not itself write.
+ALTER TABLE claims ADD COLUMN inherited INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX claims_done ON claims (project_id) WHERE ended_how = 'done';
+
+-- Where each checkout was last seen, by what the file system knows it as.
+CREATE TABLE folders (
+    identity TEXT PRIMARY KEY,
+    path     TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,66 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
+	"agentmail/integrations/mcp/tool"
+)
+
+type waitArgs struct {
+	ReplyTo int64          `json:"reply_to" is:"message"`
+	Timeout *time.Duration `json:"timeout_seconds" about:"At most 50, the default"`
+}
+
+func (m Manner) waitForMail(ctx context.Context, c tool.Client, a waitArgs) (string, error) {
+	timeout := min(*cmp.Or(a.Timeout, new(longestWait)), longestWait)
+	if a.ReplyTo != 0 {
+		text, _, err := m.awaitAnswer(ctx, c, a.ReplyTo, timeout)
+		return text, err
+	}
+	req := api.InboxRequest{Unread: true, New: true, MarkRead: m.MarksRead, Limit: tool.DefaultLimit, Budget: tool.PageBudget}
+	inbox, err := api.Await(ctx, api.Fetch, c.Service, c.Caller, req, timeout)
+	if !inbox.Ready() {
+		return fmt.Sprintf("nothing arrived in %s; %s", timeout, whatNext(ctx, c, "wait again")), err
+	}
+	return m.inboxText(inbox, m.MarksRead), err
+}
+
+// awaitAnswer returns the answer to a message or, failing that, what its recipients are doing.
+func (m Manner) awaitAnswer(ctx context.Context, c tool.Client, id int64, timeout time.Duration) (text string, answered bool, err error) {
+	arrived, err := api.Await(ctx, api.Arrivals, c.Service, c.Caller, api.ArrivalsRequest{ReplyTo: id, Conversing: true}, timeout)
+	if err != nil {
+		return "", false, err
+	}
+	if last := len(arrived.IDs) - 1; last >= 0 {
+		// The newest, or else waiting again would only ever bring the first.
+		text, err = m.fetch(ctx, c, api.InboxRequest{ID: arrived.IDs[last], MarkRead: m.MarksRead})
+		if last > 0 {
+			text += "\nearlier replies, for check_inbox with id: " + render.IDs(arrived.IDs[:last])
+		}
+		return text, err == nil, err
+	}
+	doing := strings.Join(render.Each(arrived.Awaited, func(r api.Recipient) string { return render.Awaited(r, arrived.Now) }), "; ")
+	if arrived.Hopeless {
+		return "no answer is coming: " + doing + ". Carry on without it.", false, nil
+	}
+	again := fmt.Sprintf("call wait_for_mail with reply_to %d", id)
+	return strings.Join(slices.DeleteFunc([]string{fmt.Sprint("nothing arrived in ", timeout), doing, whatNext(ctx, c, again)}, isEmpty), "; "), false, nil
+}
+
+func isEmpty(text string) bool { return text == "" }
+
+// whatNext spares an agent that can be woken from waiting again.
+func whatNext(ctx context.Context, c tool.Client, again string) string {
+	me, _ := tool.Ask(ctx, c, api.WhoAmI, api.None{}) // without it, the advice that always holds is given
+	if me.Agent != nil && me.Agent.Session != nil && me.Agent.Session.Delivery == api.Push && !me.Agent.Muted {
+		return "do other work or simply end your turn, since mail will wake you"
+	}
+	return again + ", or carry on and you will be told when mail comes"
+}
