@@ -41,6 +41,7 @@ var Claude = &Harness{
 
 	interactive: claudeFlags,
 	ready:       "manual mode on",
+	asking:      func(*Home) []string { return []string{"--permission-mode=manual"} },
 
 	mcp: func(server, tool string, args any) toolCall {
 		return toolCall{name: "mcp__" + server + "__" + tool, args: args}

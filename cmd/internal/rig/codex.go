@@ -46,6 +46,10 @@ trust_level = "trusted"
 	interactive: []string{"--sandbox=danger-full-access"},
 	ready:       "· ~/project", // the footer; the prompt shows before there is a thread
 	openModel:   openCodexModel,
+	asking: func(h *Home) []string {
+		h.writeFile(".codex/rules/rig.rules", `prefix_rule(pattern=["sh"], decision="prompt")`)
+		return []string{"--sandbox=workspace-write", "--ask-for-approval=on-request"}
+	},
 
 	mcp: func(server, tool string, args any) toolCall {
 		return toolCall{namespace: "mcp__" + strings.ReplaceAll(server, "-", "_"), name: tool, args: args}

@@ -38,6 +38,10 @@ allowCommandSubstitution = true
 	id: regexp.MustCompile(`"session_id":"([^"]+)"`),
 
 	ready: "Type your message",
+	asking: func(h *Home) []string {
+		h.writeFile(".gemini/policies/rig.toml", "")
+		return nil
+	},
 
 	mcp: func(server, tool string, args any) toolCall {
 		return toolCall{name: "mcp_" + server + "_" + tool, args: args}

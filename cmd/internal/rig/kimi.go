@@ -32,7 +32,8 @@ var Kimi = &Harness{
 	},
 	id: regexp.MustCompile(`"session_id":"([^"]+)"`),
 
-	ready: "context:",
+	ready:  "context:",
+	asking: func(*Home) []string { return nil },
 
 	mcp: func(server, tool string, args any) toolCall {
 		return toolCall{name: "mcp__" + server + "__" + tool, args: args}

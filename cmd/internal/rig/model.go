@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -20,6 +21,8 @@ type model struct {
 	url     string
 	// pending carries requests to the goroutine that plays the script.
 	pending chan exchange
+	// failure is the HTTP status that every request gets, if it is not zero.
+	failure atomic.Int32
 
 	mu       sync.Mutex
 	script   []Step
@@ -50,6 +53,15 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil || !wire.serves(r.URL.Path) {
 		http.NotFound(w, r)
+		return
+	}
+	if status := int(m.failure.Load()); status != 0 {
+		w.Header().Set("Content-Type", "application/json")
+		// These spare the minutes for which some harnesses would try again.
+		w.Header().Set("X-Should-Retry", "false")
+		w.Header().Set("Retry-After-Ms", "1")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, jsonf(`{"error":{"code":%s,"message":%s}}`, status, http.StatusText(status)))
 		return
 	}
 	// Headers go first, or a slow step would look like a dead server.

@@ -42,6 +42,10 @@ var OpenCode = &Harness{
 	id: regexp.MustCompile(`"sessionID":"([^"]+)"`),
 
 	ready: "Ask anything",
+	asking: func(h *Home) []string {
+		h.writeFile(".config/opencode/config.json", `{"$schema": "https://opencode.ai/config.json", "permission": {"bash": "ask"}}`)
+		return nil
+	},
 
 	mcp: func(server, tool string, args any) toolCall {
 		return toolCall{name: server + "_" + tool, args: args}

@@ -31,6 +31,8 @@ type Harness struct {
 
 	interactive []string // the arguments that open a terminal
 	ready       string   // shows on the screen once the terminal takes input
+	// asking has the harness ask before it runs sh, and gives the arguments to use in place of interactive.
+	asking func(*Home) []string
 	// openModel, if set, supplies a terminal's model in place of a new one.
 	openModel func(*Home) *model
 

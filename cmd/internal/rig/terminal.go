@@ -24,13 +24,24 @@ type Terminal struct {
 // one Codex terminal, and any number of the others.
 func (h *Home) Open(harness *Harness) *Terminal {
 	h.t.Helper()
+	return h.open(harness, harness.interactive)
+}
+
+// OpenAsking is [Home.Open] for a harness that asks before it runs a [Shell] command that starts with sh.
+func (h *Home) OpenAsking(harness *Harness) *Terminal {
+	h.t.Helper()
+	return h.open(harness, harness.asking(h))
+}
+
+func (h *Home) open(harness *Harness, args []string) *Terminal {
+	h.t.Helper()
 	var m *model
 	if harness.openModel != nil {
 		m = harness.openModel(h)
 	} else {
 		m = newModel(h.t, harness)
 	}
-	t := h.inTerminal(m, harness.interactive)
+	t := h.inTerminal(m, args)
 	t.WaitScreen(harness.ready)
 	return t
 }
@@ -73,6 +84,9 @@ func (t *Terminal) Close() {
 
 // Script queues answers for the model to give.
 func (t *Terminal) Script(steps ...Step) { t.model.queue(steps) }
+
+// FailWith has the model refuse every request with an HTTP status. Zero ends that.
+func (t *Terminal) FailWith(status int32) { t.model.failure.Store(status) }
 
 // Type types text, without Enter, and waits until it shows. Keep to one line of
 // about 100 characters, since harnesses wrap or abbreviate more.
