@@ -148,6 +148,10 @@ type Profile struct {
 	Busy *bool
 	// Asking is true while the harness waits for the person's approval or answer.
 	Asking bool
+	// Settled is when it last recorded that none of its tool calls was waiting, if it records that.
+	Settled Time
+	// Stopped is [Failed] or [Limited] if its last turn ended so, and no hook says it.
+	Stopped State
 	// Updated is when the harness last wrote the profile.
 	Updated Time
 }

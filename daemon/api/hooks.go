@@ -60,6 +60,8 @@ type AttendRequest struct {
 	Paused bool `json:"paused,omitzero"`
 	// Cause is [Failed] or [Limited] at an [Interrupt] that was not the person's doing.
 	Cause State `json:"cause,omitzero"`
+	// Dialog is the one that opens at [Asking], or that is over at [Answered] or [AfterTool].
+	Dialog Dialog `json:"dialog,omitzero"`
 	// Forgot is true if the model has just lost its context, by compaction or clearing.
 	Forgot bool `json:"forgot,omitzero"`
 	// Alone is true if the harness says that none of the session's subagents is running.
@@ -67,6 +69,18 @@ type AttendRequest struct {
 	// Adopt is the UID of an agent that the session has just registered, or
 	// reserved files as, over HTTP, where nothing said which session was calling.
 	Adopt string `json:"adopt,omitzero"`
+}
+
+// A Dialog is a harness's request for approval, or its question, with the ways to tell that it is over.
+type Dialog struct {
+	// ID tells it from the session's others.
+	ID string `json:"id,omitzero"`
+	// Recorded is true if the session's [Profile] shows it, and no hook marks its end.
+	Recorded bool `json:"recorded,omitzero"`
+	// Variable is set if no hook marks an approval. It is an entry, as NAME=VALUE, in the environment
+	// of the command that then starts. After is a [Process.Start] from before that.
+	Variable string `json:"variable,omitzero"`
+	After    int64  `json:"after,omitzero"`
 }
 
 // A Notice is what a hook may tell a model. Hooks speak with the system's

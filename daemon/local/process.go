@@ -79,6 +79,23 @@ func Check(p Process) Liveness {
 	return Unverifiable // it exists, and is hidden from us
 }
 
+// HasStarted reports whether parent has a running child, started no earlier than after,
+// with that entry in its environment. A child whose environment is hidden counts.
+func HasStarted(parent Process, after int64, variable string) bool {
+	return slices.ContainsFunc(allPIDs(), func(pid int) bool {
+		e, err := readEntry(pid)
+		if err != nil || e.zombie || e.parent != parent.PID || e.start < after {
+			return false
+		}
+		variables := environment(pid)
+		return len(variables) == 0 || slices.Contains(variables, variable)
+	})
+}
+
+func splitAtNulls(record []byte) []string {
+	return strings.FieldsFunc(string(record), func(r rune) bool { return r == 0 })
+}
+
 const deepestAncestry = 32
 
 // Ancestors lists this process's parent, its parent and so on.

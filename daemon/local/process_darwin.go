@@ -34,26 +34,40 @@ func readEntry(pid int) (entry, error) {
 
 // command reads a record of the argument count, the program's path, padding,
 // the arguments and the environment.
-func command(pid int) (path string, args []string) {
+func command(pid int) (path string, args, variables []string) {
 	record, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil || len(record) < 4 {
-		return "", nil
+		return "", nil, nil
 	}
 	count := int(binary.NativeEndian.Uint32(record))
 	program, rest, _ := bytes.Cut(record[4:], []byte{0})
 	args = strings.Split(string(bytes.TrimLeft(rest, "\x00")), "\x00")
-	return string(program), args[:min(count, len(args))]
+	count = min(count, len(args))
+	return string(program), args[:count], splitAtNulls([]byte(strings.Join(args[count:], "\x00")))
+}
+
+func environment(pid int) []string {
+	_, _, variables := command(pid)
+	return variables
+}
+
+func allPIDs() (pids []int) {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range all {
+		pids = append(pids, int(all[i].Proc.P_pid))
+	}
+	return pids
 }
 
 // Arguments returns a process's command line, or nil if it cannot be read.
 func Arguments(pid int) []string {
-	_, args := command(pid)
+	_, args, _ := command(pid)
 	return args
 }
 
 // Executable returns the path of a process's program, or "" if it cannot be read.
 func Executable(pid int) string {
-	if path, _ := command(pid); strings.HasPrefix(path, "/") {
+	if path, _, _ := command(pid); strings.HasPrefix(path, "/") {
 		return path
 	}
 	return ""

@@ -48,6 +48,21 @@ func Arguments(pid int) []string {
 	return strings.Split(strings.TrimRight(string(line), "\x00"), "\x00")
 }
 
+func environment(pid int) []string {
+	record, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return splitAtNulls(record)
+}
+
+func allPIDs() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, e := range entries {
+		if pid, err := strconv.Atoi(e.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
 // readSmall reads a short /proc file in three system calls. os.ReadFile takes
 // nine, and every hook reads several such files.
 func readSmall(path string) ([]byte, error) {

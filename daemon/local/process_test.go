@@ -85,6 +85,18 @@ func TestCheck(t *testing.T) {
 	wantLiveness(t, "another namespace, with its pid free here", contained, local.Unverifiable)
 }
 
+func TestHasStarted(t *testing.T) {
+	me, _ := local.Find(os.Getpid())
+	_, p := linger(t)
+	const its = roleVariable + "=linger"
+	if !local.HasStarted(me, p.Start, its) {
+		t.Error("a running child was not found")
+	}
+	if local.HasStarted(me, p.Start+1, its) || local.HasStarted(me, p.Start, roleVariable+"=other") || local.HasStarted(p, 0, its) {
+		t.Error("an older child, one with another environment, or another's was found")
+	}
+}
+
 func TestArguments(t *testing.T) {
 	cmd, p := linger(t, "two words", "--flag")
 	if got := local.Arguments(p.PID); !slices.Equal(got, cmd.Args) {

@@ -36,9 +36,11 @@ type Options struct {
 	RecordPatience time.Duration
 	// Delegate, if set, starts a process that will migrate a store of an older format.
 	Delegate func()
-	// Now and Check stand in for the clock and the kernel in tests.
+	// Now, Check and HasStarted stand in for the clock and the kernel in tests.
 	Now   func() time.Time
 	Check func(api.Process) local.Liveness
+
+	HasStarted func(parent local.Process, after int64, variable string) bool
 }
 
 // An Engine is an [api.Service] on a database file.
@@ -51,6 +53,7 @@ type Engine struct {
 	presence presenceCache
 	events   eventSignal
 
+	hasStarted     func(parent local.Process, after int64, variable string) bool
 	recordPatience time.Duration
 	recording      sync.WaitGroup
 }
@@ -68,6 +71,9 @@ func New(opts Options) *Engine {
 	}
 	e := &Engine{store: store.New(opts.Database, opts.Now), attended: opts.Attended, profile: opts.Profile, recordPatience: opts.RecordPatience}
 	e.store.Delegate, e.presence.check = opts.Delegate, opts.Check
+	if e.hasStarted = opts.HasStarted; e.hasStarted == nil {
+		e.hasStarted = local.HasStarted
+	}
 	e.Configure(opts.Settings)
 	return e
 }
@@ -164,7 +170,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 func (e *Engine) newCall(tx *store.Tx) *roster.Call {
 	return &roster.Call{
 		Tx: tx, Settings: e.settings.Load(), Keeper: roster.Keepers{mail.Keeper{}, claims.Keeper{}},
-		World: roster.World{Check: askOnce(e.presence.check), Profile: e.profile, Waking: e.attended, Link: e.Link()},
+		World: roster.World{Check: askOnce(e.presence.check), HasStarted: e.hasStarted, Profile: e.profile, Waking: e.attended, Link: e.Link()},
 	}
 }
 

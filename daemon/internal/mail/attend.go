@@ -131,7 +131,7 @@ func attendSubagent(c *roster.Call, actor *roster.Actor, moment api.Moment) stri
 
 func hookActor(c *roster.Call, req api.AttendRequest) (*roster.Actor, error) {
 	switch {
-	case req.Moment == api.Bell, req.Moment == api.Screen, req.Moment == api.Interrupt, req.Moment == api.SubagentEnd:
+	case req.Moment == api.Bell, req.Moment == api.Screen, req.Moment == api.Interrupt, req.Moment == api.SubagentEnd, req.Moment == api.Answered:
 		return c.Recognize() // it may come late, for a session that has gone
 	case req.Aside:
 		return c.Actor()

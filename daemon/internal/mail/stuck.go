@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"slices"
 	"time"
 
 	"agentmail/daemon/api"
@@ -12,31 +13,59 @@ import (
 // briefApproval is how long the person may take over one before others hear that it holds an agent up.
 const briefApproval = time.Minute
 
-// noteStuck records what a hook shows of whether its session can go on. A subagent's request is on its parent's screen.
+// noteStuck records what a hook shows of whether its session can go on.
 func noteStuck(c *roster.Call, actor *roster.Actor, req api.AttendRequest) {
-	s := *actor.Agent.Session
-	ownEvent := c.SubagentOf(actor) == 0
-	switch req.Moment {
-	case api.Asking:
-		if !req.Unattended { // a one-shot run refuses for itself
-			s.Stuck, s.StuckAt = api.Approval, c.Now
+	s, subagent := *actor.Agent.Session, c.Caller.Subagent
+	before := c.Dialogs(&s)
+	dialogs := slices.DeleteFunc(slices.Clone(before), func(d roster.Dialog) bool { return closes(req, subagent, d) })
+	asks := req.Moment == api.Asking && !req.Unattended // a one-shot run refuses for itself
+	if asks && !req.Dialog.Recorded {
+		dialogs = append(dialogs, roster.Dialog{Dialog: req.Dialog, Subagent: subagent, Opened: c.Now})
+	}
+	switch {
+	case subagent == "" && req.Moment == api.Interrupt && req.Cause != "":
+		if len(before) > 0 {
+			c.SetDialogs(&s, nil)
 		}
-	case api.Interrupt:
-		if ownEvent {
+		if s.Stuck != req.Cause {
 			s.Stuck, s.StuckAt = req.Cause, c.Now
 		}
-	case api.Prompt, api.AfterTool, api.TurnEnd, api.Answered, api.SubagentEnd:
-		if s.Stuck == api.Approval || (ownEvent && (req.Moment == api.Prompt || req.Moment == api.AfterTool)) {
-			s.Stuck = ""
-		}
+	case !slices.Equal(dialogs, before):
+		c.SetDialogs(&s, dialogs)
+	case subagent == "" && len(dialogs) == 0 && goesOn(req):
+		s.Stuck, s.StuckAt = "", 0
 	}
-	if s.Stuck == "" {
-		s.StuckAt = 0
-	}
-	if s != *actor.Agent.Session {
+	if asks || s != *actor.Agent.Session {
 		c.SetSession(actor.Agent, s)
 		c.Emit(api.AgentChanged, actor.Agent.About())
 	}
+}
+
+// closes reports whether an event of the session, or of that subagent, shows a dialog to be over.
+// Other tools and other subagents go on while one is open.
+func closes(req api.AttendRequest, subagent string, d roster.Dialog) bool {
+	switch req.Moment {
+	case api.Asking, api.Answered, api.AfterTool:
+		return req.Dialog.ID == d.ID
+	case api.Prompt:
+		return subagent == "" && !req.Automatic // the person could type
+	case api.TurnEnd, api.SubagentEnd:
+		return subagent == d.Subagent
+	case api.Interrupt:
+		return subagent == d.Subagent || subagent == ""
+	}
+	return false
+}
+
+// goesOn reports whether an event shows that whatever stopped the session is past.
+func goesOn(req api.AttendRequest) bool {
+	switch req.Moment {
+	case api.Prompt, api.TurnEnd, api.Asking:
+		return true
+	case api.AfterTool, api.SessionStart:
+		return !req.Silent // one that nobody waits for may come late
+	}
+	return false
 }
 
 func stuckAgents(c *roster.Call, scope roster.Scope) (needs []api.Need) {

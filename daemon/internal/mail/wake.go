@@ -70,7 +70,8 @@ func dueWakes(c *roster.Call) (due []*roster.Agent) {
 			AND (`+rousing+`= s.agent_id) OR `+rousing+`IN (SELECT id FROM agents WHERE owner_id = s.agent_id)))`, leastRousing(c)) {
 		a := c.Agent(id)
 		s := a.Session
-		if c.CanWake(s) && !wakeOutstanding(c, a) && !isStopped(c, a) && c.Liveness(a) != local.Dead && !c.InTurn(a) && hasRousing(c, wakeable(c, a)) {
+		if c.CanWake(s) && !wakeOutstanding(c, a) && !isStopped(c, a) && c.Liveness(a) != local.Dead && !c.InTurn(a) &&
+			hasRousing(c, wakeable(c, a)) && !c.IsStuck(a) {
 			due = append(due, a)
 		}
 	}

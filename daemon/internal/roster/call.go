@@ -39,6 +39,8 @@ func (r Recorded) Error() string { return r.Err.Error() }
 type World struct {
 	// Check says whether a process is still running.
 	Check func(api.Process) local.Liveness
+	// HasStarted is [local.HasStarted].
+	HasStarted func(parent local.Process, after int64, variable string) bool
 	// Waking is true if something acts on the wakes that are due.
 	Waking bool
 	// Profile reads what a harness records about a session.

@@ -33,8 +33,9 @@ type succession struct {
 
 func callIn(tx *store.Tx) *roster.Call {
 	return &roster.Call{Tx: tx, Settings: new(configs.Defaults()), Keeper: roster.Keepers{}, World: roster.World{
-		Check:   func(p api.Process) local.Liveness { return local.Check(local.Process(p)) },
-		Profile: func(string, string) (api.Profile, bool) { return api.Profile{}, false },
+		Check:      func(p api.Process) local.Liveness { return local.Check(local.Process(p)) },
+		HasStarted: local.HasStarted,
+		Profile:    func(string, string) (api.Profile, bool) { return api.Profile{}, false },
 	}}
 }
 
