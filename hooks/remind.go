@@ -78,6 +78,7 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 		event = reader.ReadHost(event, harness.RunningHost(host))
 	}
 	session := harness.SessionIn(program, host, event.SessionID)
+	event.AddEvidence(session)
 	advice := program.Traits().IdleAdvice
 	if waker, ok := program.(harness.Waker); ok && h.Remote {
 		advice = "Mail cannot wake you; if you expect an answer, call wait_for_mail."

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -58,6 +59,15 @@ func SessionIn(h Harness, host local.Process, id string) *api.Session {
 		s.ProfileFile = profiler.ProfileFile(os.Getenv, host.PID)
 	}
 	return s
+}
+
+// AddEvidence gives the engine, from within a hook, what it needs to tell later that a dialog is over.
+func (e *Event) AddEvidence(session *api.Session) {
+	session.ProfileFile = cmp.Or(session.ProfileFile, e.Transcript)
+	if e.Dialog.Variable != "" {
+		hook, _ := local.Find(os.Getpid())
+		e.Dialog.After = hook.Start
+	}
 }
 
 // A Mover is a [Profiler] whose session can move to another directory, and leave its MCP server behind.

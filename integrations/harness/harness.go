@@ -60,6 +60,8 @@ type Event struct {
 	// Subagent is the id of the one whose event it is, if the harness says.
 	Subagent string
 	Dir      string
+	// Transcript is the file that a [ProfileReader] reads, if only a payload names it.
+	Transcript string
 }
 
 // A Reply is a hook's output in common terms.
@@ -94,7 +96,12 @@ type SubagentIdentifier interface {
 
 // A Profiler is a harness that keeps a file about each running session.
 type Profiler interface {
+	ProfileReader
 	ProfileFile(getenv func(string) string, pid int) string
+}
+
+// A ProfileReader is a harness whose files show what its hooks leave out.
+type ProfileReader interface {
 	ReadProfile(file string) (api.Profile, bool)
 }
 
@@ -139,7 +146,7 @@ func (t Table) Names() []string {
 
 // Profile reads a session's profile through its harness, for the engine.
 func (t Table) Profile(harness, file string) (api.Profile, bool) {
-	if profiler, ok := t.Named(harness).(Profiler); ok {
+	if profiler, ok := t.Named(harness).(ProfileReader); ok {
 		return profiler.ReadProfile(file)
 	}
 	return api.Profile{}, false

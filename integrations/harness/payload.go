@@ -67,6 +67,9 @@ func DecodeCommon(payload gjson.Result, moments map[string]api.Moment) Event {
 	e := Event{Name: payload.Get("hook_event_name").Str, SessionID: payload.Get("session_id").Str, Dir: payload.Get("cwd").Str}
 	e.Moment, e.Subagent = moments[e.Name], payload.Get("agent_id").Str
 	switch e.Moment {
+	case api.SessionStart:
+		source := payload.Get("source").Str
+		e.Forgot = source == "compact" || source == "clear"
 	case api.Prompt:
 		// Our own wakes and extensions come back through this hook, unmarked.
 		e.Woken = strings.Contains(payload.Get("prompt").Raw, WakeText)
@@ -77,6 +80,14 @@ func DecodeCommon(payload gjson.Result, moments map[string]api.Moment) Event {
 		e.Continued = payload.Get("stop_hook_active").Bool()
 	}
 	return e
+}
+
+// CauseOf names what stopped a turn.
+func CauseOf(limit bool) api.State {
+	if limit {
+		return api.Limited
+	}
+	return api.Failed
 }
 
 // ActingAs is the first field in the result of a tool that registers an agent or

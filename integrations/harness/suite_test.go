@@ -41,6 +41,8 @@ var suite = map[string]struct {
 			"fork": {Moment: api.SessionStart, Fork: true}, "bell": {Moment: api.Bell},
 			"tool": {Moment: api.AfterTool}, "tool-failed": {Moment: api.AfterTool}, "task": {Moment: api.Prompt, Automatic: true},
 			"stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"asking": {Moment: api.Asking}, "compacted": {Moment: api.SessionStart, Forgot: true},
+			"failed": {Moment: api.Interrupt, Cause: api.Failed}, "limited": {Moment: api.Interrupt, Cause: api.Limited},
 		},
 		extension: `{"hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"mail from \"a\" <b>"}}`,
 		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
@@ -51,6 +53,7 @@ var suite = map[string]struct {
 			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
 			"subagent": {Moment: api.Prompt, Silent: true}, "interrupt": {Moment: api.Interrupt},
 			"tool": {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "compacted": {Moment: api.SessionStart, Forgot: true},
 		},
 		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
 		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
@@ -58,8 +61,9 @@ var suite = map[string]struct {
 	"gemini": {
 		hooks: map[string]api.AttendRequest{
 			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
-			"clear": {Moment: api.SessionStart, Silent: true},
+			"clear": {Moment: api.SessionStart, Silent: true, Forgot: true},
 			"tool":  {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
 		},
 		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
 		reply:     `{"hookSpecificOutput":{"hookEventName":"BeforeAgent","additionalContext":"mail from \"a\" <b>"}}`,
@@ -69,6 +73,9 @@ var suite = map[string]struct {
 			"start": {Moment: api.SessionStart, Silent: true, Aside: true}, "prompt": {Moment: api.Prompt},
 			"end": {Moment: api.SessionEnd, Silent: true, Aside: true}, "stop": {Moment: api.TurnEnd, Last: true},
 			"interrupt": {Moment: api.Interrupt},
+			"asking":    {Moment: api.Asking}, "question": {Moment: api.Asking}, "answered": {Moment: api.Answered},
+			"failed":    {Moment: api.Interrupt, Cause: api.Failed},
+			"compacted": {Moment: api.SessionStart, Silent: true, Aside: true, Forgot: true},
 		},
 		extension: `{"hookSpecificOutput":{"permissionDecision":"deny","permissionDecisionReason":"mail from \"a\" <b>"}}`,
 		reply:     notice,
@@ -80,6 +87,9 @@ var suite = map[string]struct {
 			"bell": {Moment: api.Bell}, "woken": {Moment: api.Prompt, Automatic: true, Woken: true},
 			"off-screen": {Moment: api.Screen, Unattended: true},
 			"tool":       {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "answered": {Moment: api.Answered}, "question-over": {Moment: api.Answered},
+			"failed": {Moment: api.Interrupt, Cause: api.Failed}, "limited": {Moment: api.Interrupt, Cause: api.Limited},
+			"compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
 		},
 		extension: `{"prompt":"` + harness.WakeText + `"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,
@@ -109,7 +119,9 @@ func TestHooksAreRecognizedAndDecoded(t *testing.T) {
 				t.Errorf("%s was taken for %T's", file, found)
 			}
 			want.Alone = want.Moment == api.TurnEnd && payload.Get("background_tasks").Raw == "[]"
-			if e := h.Decode(payload); e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != payload.Get("session_id").Str {
+			e := h.Decode(payload)
+			want.Dialog = e.Dialog // which has its own test
+			if e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != payload.Get("session_id").Str {
 				t.Errorf("%s decodes as %+v, want %+v", file, e, want)
 			}
 		}

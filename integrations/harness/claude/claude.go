@@ -39,8 +39,12 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
 		"PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool, "Stop": api.TurnEnd, "FileChanged": api.Bell,
-		"SubagentStop": api.SubagentEnd,
+		"SubagentStop": api.SubagentEnd, "PermissionRequest": api.Asking, "StopFailure": api.Interrupt,
 	})
+	e.Dialog.Recorded = e.Moment == api.Asking
+	if failure := payload.Get("error").Str; e.Moment == api.Interrupt {
+		e.Cause = harness.CauseOf(failure == "rate_limit" || failure == "billing_error")
+	}
 	// Background tasks and channels start turns that nobody typed.
 	prompt := strings.TrimSpace(payload.Get("prompt").Str)
 	e.Automatic = e.Automatic || strings.HasPrefix(prompt, "<task-notification>") || strings.HasPrefix(prompt, "<channel")
@@ -105,7 +109,7 @@ func (Harness) ProfileFile(getenv func(string) string, pid int) string {
 	return filepath.Join(configFolder(getenv), "sessions", strconv.Itoa(pid)+".json")
 }
 
-// ReadProfile learns of /rename, for which no hook runs.
+// ReadProfile learns of /rename and of the answer to a dialog, for which no hook runs.
 func (Harness) ReadProfile(file string) (api.Profile, bool) {
 	data, err := os.ReadFile(file)
 	if err != nil || !gjson.ValidBytes(data) {
@@ -115,6 +119,8 @@ func (Harness) ReadProfile(file string) (api.Profile, bool) {
 	profile := api.Profile{Updated: api.Time(max(record.Get("updatedAt").Int(), record.Get("statusUpdatedAt").Int()))}
 	if status := record.Get("status").Str; status != "" {
 		profile.Busy = new(status == "busy")
+		// It also waits while the person has one of its menus open.
+		profile.Asking = status == "waiting" && record.Get("waitingFor").Str != "dialog open"
 	}
 	if !hasDerivedName(record) {
 		profile.Title = record.Get("name").Str

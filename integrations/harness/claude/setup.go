@@ -72,7 +72,9 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 
 func hookEdits(in harness.Installation, settings harness.File) (edits []harness.Edit) {
 	remind := harness.Handler{Command: in.HookCommand("remind", name), Timeout: 5}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"} {
+	for _, event := range []string{
+		"SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SubagentStop", "SessionEnd",
+	} {
 		edits = append(edits, harness.HookEdit(settings, event, "", remind, harness.RunsHook("remind", name)))
 	}
 	guard := harness.Handler{Command: in.HookCommand("guard", name), Timeout: 5}

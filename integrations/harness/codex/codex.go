@@ -4,6 +4,8 @@ package codex
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -13,7 +15,10 @@ import (
 	"agentmail/integrations/harness"
 )
 
-const name = "codex"
+const (
+	name         = "codex"
+	questionTool = "request_user_input"
+)
 
 // Harness is Codex. One of its processes hosts every terminal, so only ids
 // tell its sessions apart.
@@ -37,7 +42,22 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
 		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd, "Interrupt": api.Interrupt, "SubagentStop": api.SubagentEnd,
+		"PermissionRequest": api.Asking,
 	})
+	tool := payload.Get("tool_name").Str
+	if e.Name == guardedTools.Event && tool == questionTool {
+		e.Moment = api.Asking
+	}
+	if e.Moment == api.Asking || e.Moment == api.AfterTool {
+		// A request for approval does not give the id of its call.
+		e.Dialog.ID = fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Subagent+" "+tool+" "+payload.Get("tool_input.command").Str)))
+	}
+	if e.Name == "PermissionRequest" {
+		e.Dialog.Variable = "CODEX_THREAD_ID=" + cmp.Or(e.Subagent, e.SessionID)
+	}
+	if e.Subagent == "" {
+		e.Transcript = payload.Get("transcript_path").Str
+	}
 	e.Silent = payload.Get("agent_id").Exists() // only a subagent would hear
 	return e
 }
@@ -83,11 +103,12 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 	}
 	// Three seconds is the most that Codex allows at the end of a session.
 	remind := harness.Handler{Command: in.HookCommand("remind", name), Timeout: 3}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt", "SubagentStop", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PermissionRequest", "PostToolUse", "Stop", "Interrupt", "SubagentStop", "SessionEnd"} {
 		edits = append(edits, harness.HookEdit(hooks, event, "", remind, harness.RunsHook("remind", name)))
 	}
 	guard := harness.Handler{Command: in.HookCommand("guard", name), Timeout: 5}
 	edits = append(edits, harness.HookEdit(hooks, guardedTools.Event, guardedTools.Matcher(), guard, harness.RunsHook("guard", name)))
+	edits = append(edits, harness.HookEdit(hooks, guardedTools.Event, questionTool, remind, harness.RunsHook("remind", name)))
 	// Nothing says that a thread has left the screen but its ending, which by default comes a minute late.
 	edits = append(edits, harness.Edit{
 		Part: harness.Hooks, File: config, Path: []string{"thread_unload_delay_secs"}, Value: "0", Supporting: true,

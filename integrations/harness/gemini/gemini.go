@@ -3,6 +3,7 @@
 package gemini
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -34,11 +35,29 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 		"SessionStart": api.SessionStart, "BeforeAgent": api.Prompt, "SessionEnd": api.SessionEnd,
 		"AfterTool": api.AfterTool, "AfterAgent": api.TurnEnd,
 	})
-	// After /clear the hook runs, but its context is dropped.
-	dropped := e.Moment == api.SessionStart && payload.Get("source").Str == "clear"
+	e.Transcript = payload.Get("transcript_path").Str
+	switch {
+	case e.Name == "Notification" && payload.Get("notification_type").Str == "ToolPermission":
+		// Dialogs need no ids: no tool runs until all of those called with it have been answered for.
+		e.Moment, e.Dialog.Variable = api.Asking, "GEMINI_CLI_IN_SHELL=1"
+	case e.Name == "PreCompress" && payload.Get("trigger").Str == "manual":
+		// The automatic one comes before every request, whether or not anything is then compressed.
+		e.Moment, e.Forgot = api.SessionStart, true
+	}
+	// After /clear or /compress a hook runs, but its context is dropped.
+	dropped := e.Forgot
 	// The notice that extends a turn comes back as a prompt, and needs no second one.
 	e.Silent = dropped || (e.Moment == api.Prompt && strings.HasPrefix(payload.Get("prompt").Str, harness.Prefix))
 	return e
+}
+
+// ReadProfile learns of a refusal, which runs no hook. Nothing is added to the transcript while a dialog is open.
+func (Harness) ReadProfile(file string) (api.Profile, bool) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return api.Profile{}, false
+	}
+	return api.Profile{Settled: api.At(info.ModTime())}, true
 }
 
 func (Harness) Encode(e harness.Event, r harness.Reply) string {
@@ -77,9 +96,10 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 		})
 	}
 	remind := harness.Handler{Name: "agent-mail-remind", Command: in.HookCommand("remind", name), Timeout: 5000}
-	for _, event := range []string{"SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"} {
+	for _, event := range []string{"SessionStart", "BeforeAgent", "Notification", "AfterTool", "AfterAgent", "SessionEnd"} {
 		edits = append(edits, harness.HookEdit(settings, event, "", remind, harness.RunsHook("remind", name)))
 	}
+	edits = append(edits, harness.HookEdit(settings, "PreCompress", "manual", remind, harness.RunsHook("remind", name)))
 	guard := harness.Handler{Name: "agent-mail-guard", Command: in.HookCommand("guard", name), Timeout: 5000}
 	edits = append(edits, harness.HookEdit(settings, guardedTools.Event, guardedTools.Matcher(), guard, harness.RunsHook("guard", name)))
 	steps := map[harness.Part]string{harness.Server: "trust each folder that you work in; elsewhere it runs no hooks or servers"}

@@ -13,7 +13,10 @@ import (
 	"agentmail/integrations/harness"
 )
 
-const name = "kimi"
+const (
+	name         = "kimi"
+	questionTool = "AskUserQuestion"
+)
 
 // Harness is Kimi Code.
 type Harness struct{}
@@ -33,7 +36,18 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd, "Stop": api.TurnEnd,
 		"Interrupt": api.Interrupt, "StopFailure": api.Interrupt, "PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool,
+		"PermissionRequest": api.Asking, "PermissionResult": api.Answered, "PostCompact": api.SessionStart,
 	})
+	if e.Subagent == "main" {
+		e.Subagent = ""
+	}
+	switch failure := payload.Get("error_type").Str; {
+	case e.Name == guardedTools.Event && payload.Get("tool_name").Str == questionTool:
+		e.Moment = api.Asking
+	case e.Name == "StopFailure":
+		e.Cause = harness.CauseOf(strings.Contains(failure, "RateLimit") || strings.Contains(failure, "Quota"))
+	}
+	e.Dialog.ID, e.Forgot = payload.Get("tool_call_id").Str, e.Name == "PostCompact"
 	// /fork starts and ends a copy while the person stays in the original.
 	e.Aside = e.Moment == api.SessionStart || e.Moment == api.SessionEnd
 	e.Silent = e.Aside || e.Moment == api.AfterTool
@@ -95,12 +109,16 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 			},
 		})
 	}
-	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "StopFailure", "SessionEnd"} {
+	for _, event := range []string{
+		"SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "StopFailure", "SessionEnd", "PermissionRequest", "PermissionResult", "PostCompact",
+	} {
 		addHook(event, "", "remind")
 	}
 	addHook(guardedTools.Event, guardedTools.Matcher(), "guard")
-	addHook("PostToolUse", guardedTools.Matcher(), "remind")
-	addHook("PostToolUseFailure", guardedTools.Matcher(), "remind")
+	question := "^" + questionTool + "$"
+	addHook(guardedTools.Event, question, "remind")
+	addHook("PostToolUse", guardedTools.Matcher()+"|"+question, "remind")
+	addHook("PostToolUseFailure", guardedTools.Matcher()+"|"+question, "remind")
 	// The command replaces the line that shows the model and directory, so ours shows them too.
 	edits = append(edits, in.StatusLineEdit(tui, []string{"status_line", "command"}, name, "{model} · {dir} · {full}", "agent-mail"))
 	return harness.Setup{Signs: []string{folder}, Edits: edits, Steps: map[harness.Part]string{

@@ -5,6 +5,7 @@ package opencode
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/tidwall/gjson"
 
@@ -28,6 +29,8 @@ func (Harness) Traits() harness.Traits {
 var moments = map[string]api.Moment{
 	"chat.message": api.Prompt, "tool.execute.after": api.AfterTool, "session.idle": api.TurnEnd, "bell.rang": api.Bell,
 	"session.deleted": api.SessionEnd, "plugin.dispose": api.SessionEnd, "screen.changed": api.Screen, "subagent.idle": api.SubagentEnd,
+	"permission.asked": api.Asking, "permission.replied": api.Answered, "session.compacted": api.SessionStart, "session.error": api.Interrupt,
+	"question.asked": api.Asking, "question.replied": api.Answered, "question.rejected": api.Answered,
 }
 
 func (Harness) Recognizes(payload gjson.Result) bool {
@@ -38,8 +41,13 @@ func (Harness) Recognizes(payload gjson.Result) bool {
 func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, moments)
 	e.Automatic = e.Automatic || payload.Get("synthetic").Bool()
-	e.Silent = e.Subagent != ""
-	e.Unattended = payload.Get("off_screen").Bool()
+	e.Dialog.ID, e.Forgot = payload.Get("request_id").Str, e.Name == "session.compacted"
+	e.Silent = e.Subagent != "" || e.Forgot
+	// A dialog waits off screen too, and a one-shot run reports its own refusal.
+	e.Unattended = payload.Get("off_screen").Bool() && e.Moment != api.Asking
+	if e.Moment == api.Interrupt {
+		e.Cause = harness.CauseOf(payload.Get("status").Int() == http.StatusTooManyRequests)
+	}
 	return e
 }
 

@@ -11,6 +11,7 @@ import process from "node:process";
 const exe = "agent-mail";
 const server = "agent-mail";
 const editsOrRuns = /^(edit|write|apply_patch|bash)$/;
+const dialogEvent = /^(permission|question)\.(asked|replied|rejected)$/;
 const limitMs = 5000;
 const screenReport = "agent-mail.screen ";
 
@@ -159,8 +160,16 @@ export const AgentMail = async ({ client, directory }) => {
       const { info, sessionID: id = info?.sessionID ?? info?.id } = properties;
       const session = sessions.get(id);
       if (type === "session.idle" && roots.has(id) && roots.get(id) !== id) await relay("subagent.idle", id);
+      if (dialogEvent.test(type)) await relay(type, id, { request_id: properties.requestID ?? properties.id });
       if (!session) return;
-      if (type === "session.idle") await offerTurn(type, id);
+      // OpenCode gets over some errors, so one counts only if the session goes idle on it.
+      if (type === "session.error" && properties.error?.name !== "MessageAbortedError") session.error = { status: properties.error?.data?.statusCode };
+      if (type === "session.status" && properties.status.type === "busy") session.error = undefined;
+      if (type === "session.compacted") await relay(type, id);
+      if (type === "session.idle" && session.error) {
+        session.continued = false;
+        await relay("session.error", id, session.error);
+      } else if (type === "session.idle") await offerTurn(type, id);
       if (type === "session.deleted" && sessions.delete(id)) await relay(type, id);
       // OpenCode's own tools change the mode with a message that is no prompt.
       if (type === "message.updated" && info.role === "user" && info.time.created >= session.message.time.created) session.message = info;

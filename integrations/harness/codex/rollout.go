@@ -1,0 +1,73 @@
+package codex
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentmail/daemon/api"
+	"agentmail/integrations/harness"
+)
+
+// rolloutTail is how much of a transcript is read, however long it has grown.
+const rolloutTail = 64 << 10
+
+// ReadProfile learns from the transcript of a turn that failed, and of a call
+// that was refused or came to nothing. No hook runs for either.
+func (Harness) ReadProfile(file string) (api.Profile, bool) {
+	tail, err := readTail(file)
+	if err != nil {
+		return api.Profile{}, false
+	}
+	var profile api.Profile
+	waiting := map[string]bool{}
+	for line := range strings.Lines(tail) {
+		if !strings.HasPrefix(line, `{"`) {
+			continue // the tail starts within it
+		}
+		payload := gjson.Get(line, "payload")
+		switch payload.Get("type").Str {
+		case "task_started":
+			profile = api.Profile{Settled: profile.Settled}
+		case "function_call", "custom_tool_call":
+			waiting[payload.Get("call_id").Str] = true
+		case "function_call_output", "custom_tool_call_output":
+			if delete(waiting, payload.Get("call_id").Str); len(waiting) == 0 {
+				profile.Settled = timeOf(line)
+			}
+		case "task_complete", "turn_aborted":
+			clear(waiting)
+			profile = api.Profile{Settled: timeOf(line)}
+			if failure := payload.Get("error"); failure.IsObject() {
+				profile.Stopped, profile.Busy, profile.Updated = causeOf(failure.Get("codex_error_info")), new(false), profile.Settled
+			}
+		}
+	}
+	return profile, true
+}
+
+func timeOf(line string) api.Time { return api.At(gjson.Get(line, "timestamp").Time()) }
+
+// causeOf reads an error's kind, which is a word, or an object with that word as its one key.
+func causeOf(kind gjson.Result) api.State {
+	return harness.CauseOf(kind.Str == "usage_limit_exceeded" || kind.Str == "rate_limit_exceeded" ||
+		kind.Get("*.http_status_code").Int() == http.StatusTooManyRequests)
+}
+
+func readTail(file string) (string, error) {
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return "", err
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	tail := make([]byte, min(info.Size(), rolloutTail))
+	_, err = io.ReadFull(io.NewSectionReader(f, info.Size()-int64(len(tail)), rolloutTail), tail)
+	return string(tail), err
+}
