@@ -83,6 +83,9 @@ type Need struct {
 	// Message and Claim are what to open, where one is concerned.
 	Message int64 `json:"message,omitzero"`
 	Claim   int64 `json:"claim,omitzero"`
+	// Owner is whose work was lost, and Change the newest change that took some away.
+	Owner  string `json:"owner,omitzero"`
+	Change int64  `json:"change,omitzero"`
 }
 
 // A NeedKind is a kind of [Need].

@@ -193,6 +193,7 @@ func Needs(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 				whose = "your work"
 			}
 			need := api.Need{Kind: api.NeedLost, Since: b.since, Project: c.ProjectAt(api.Place{Project: k.project}).Project, Agent: all.name(b.actor)}
+			need.Owner, need.Change = all.name(b.owner), slices.Max(b.ids)
 			need.Text = fmt.Sprintf("%s took away %s, %s. %s", need.Agent, b.Named(), whose, b.Remedy("To get it back, run: "+b.command()))
 			if actor := all.each(b.actor)[0]; actor.agent != nil {
 				need.AgentUID = actor.agent.UID

@@ -81,6 +81,7 @@ var operations = sync.OnceValue(func() map[string]operation {
 		handle(api.ReportJobs, mail.ReportJobs),
 
 		handle(api.GetOverview, getOverview).with(cached),
+		handle(api.ListAlarms, listAlarms).with(cached),
 		handle(api.GetStats, getStats),
 		handle(api.ListMessages, mail.ListMessages),
 		handle(api.ListThreads, mail.ListThreads),

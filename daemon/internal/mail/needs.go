@@ -62,8 +62,10 @@ func forThePerson(c *roster.Call, scope roster.Scope) (needs []api.Need, unliste
 func stoppedLoops(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 	for _, a := range agentsIn(c, scope, store.Column[int64](c.Tx, "SELECT id FROM agents INDEXED BY agents_stopped WHERE stopped")) {
 		if isStopped(c, a) && c.Presence(a).State != api.Offline {
-			needs = append(needs, needOf(api.NeedStopped, a, nil,
-				"%s may be in a reply loop: mail kept it going %s, and no longer does until you prompt it", a.Name, render.Count(c.Budget(a).Rounds, "time")))
+			need := needOf(api.NeedStopped, a, nil,
+				"%s may be in a reply loop: mail kept it going %s, and no longer does until you prompt it", a.Name, render.Count(c.Budget(a).Rounds, "time"))
+			need.Since = c.Budget(a).At // which stays the same for as long as it is stopped
+			needs = append(needs, need)
 		}
 	}
 	return needs
