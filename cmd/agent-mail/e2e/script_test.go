@@ -11,6 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+
+	"agentmail/cmd/internal/sandbox"
 )
 
 // TestScripts runs every script twice, since no command may depend on the
@@ -42,7 +44,7 @@ func setUpScript(env *testscript.Env, daemon bool) error {
 		return err
 	}
 	env.Vars = []string{
-		"WORK=" + env.WorkDir, "HOME=" + env.WorkDir, "TMPDIR=" + env.Getenv("TMPDIR"), "GIT_CONFIG_NOSYSTEM=1", "AGENT_MAIL_PORT=0",
+		"WORK=" + env.WorkDir, "HOME=" + env.WorkDir, "TMPDIR=" + env.Getenv("TMPDIR"), "GIT_CONFIG_NOSYSTEM=1", "AGENT_MAIL_PORT=0", sandbox.NoAlerts,
 		"PATH=" + filepath.Dir(binary) + ":" + filepath.Dir(git) + ":/usr/bin:/bin",
 		`TS=\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z`,
 	}

@@ -15,6 +15,9 @@ import (
 	"syscall"
 )
 
+// NoAlerts is the variable that keeps a daemon off the user's desktop.
+const NoAlerts = "AGENT_MAIL_NOTIFY_COMMAND=off"
+
 // A Home is a throw-away home directory and the whole environment of the
 // programs that run in it.
 type Home struct {
@@ -41,6 +44,7 @@ func New(parent string, path ...string) (*Home, error) {
 		"LANG=C.UTF-8",
 		"SHELL=/bin/sh",
 		"AGENT_MAIL_PORT=0", // the usual port is the user's own daemon's
+		NoAlerts,
 	}}, nil
 }
 
