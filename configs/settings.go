@@ -23,6 +23,7 @@ type Settings struct {
 	UnseenAfter     time.Duration
 	EditGuard       string
 	KeepChanges     bool
+	NotifyCommand   string
 	WeftBin         string
 	Retention       time.Duration
 	ArchivePath     string
@@ -197,6 +198,11 @@ func Keys() []Key {
 			parse: text(func(s *Settings) *string { return &s.ArchivePath }),
 		},
 		{
+			Name: "notify_command", Secret: true,
+			Help:  "A shell command that gets each alert on stdin, in place of the desktop. The word off turns alerts off.",
+			parse: text(func(s *Settings) *string { return &s.NotifyCommand }),
+		},
+		{
 			Name:  "weft_bin",
 			Help:  "The weft program whose jobs the status line counts. If empty, it is looked for.",
 			parse: text(func(s *Settings) *string { return &s.WeftBin }),
@@ -310,6 +316,9 @@ func Keys() []Key {
 		},
 	}
 }
+
+// NoAlerts is the notify_command that turns alerts off.
+const NoAlerts = "off"
 
 // ShortestHookTimeout lets a hook that answers sooner skip reading the settings.
 const ShortestHookTimeout = 50 * time.Millisecond

@@ -129,6 +129,8 @@ func (d *daemon) Do(ctx context.Context, req api.Request) (result json.RawMessag
 			return json.Marshal(link.Status())
 		}
 		return json.Marshal(api.LinkStatus{})
+	case api.CheckAlerts.Name:
+		return encode(d.checkAlerts(ctx, req.Args))
 	case api.GetToken.Name:
 		return encode(d.Web.Token())
 	case api.OpenDashboard.Name:

@@ -45,6 +45,8 @@ type Doctor struct {
 	Project api.ProjectRef
 	// Verbose adds where our files are, and the settings that the user chose.
 	Verbose bool
+	// TestAlert has the daemon send an alert.
+	TestAlert bool
 }
 
 // A Patient is a harness, with the installer that would set it up.

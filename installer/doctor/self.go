@@ -34,6 +34,7 @@ func (d Doctor) examineSelf(ctx context.Context, patients []Patient) ([]harness.
 	findings = append(findings, d.service())
 	findings = append(findings, d.daemon(daemon, silent)...)
 	findings = append(findings, d.link(ctx, loaded.Settings)...)
+	findings = append(findings, d.alerts(ctx)...)
 	findings = append(findings, d.leftOut(ctx)...)
 	if d.CommitGuard == installer.Outdated {
 		findings = append(findings,
@@ -125,7 +126,7 @@ func (d Doctor) daemon(daemon api.Daemon, silent error) []harness.Finding {
 		findings = append(findings, harness.Passed("http", "%s", daemon.HTTP.URL))
 	}
 	for _, plugin := range daemon.Plugins {
-		if plugin.Problem != "" && plugin.Name != api.LinkName {
+		if plugin.Problem != "" && plugin.Name != api.LinkName && plugin.Name != api.AlertsName {
 			findings = append(findings, failure("plugin", "see 'agent-mail logs', then "+restart, plugin.Name+": "+plugin.Problem))
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"agentmail/daemon"
 	"agentmail/daemon/api"
 	"agentmail/daemon/web"
+	"agentmail/integrations/notify"
 	"agentmail/integrations/wake"
 	"agentmail/integrations/weft"
 )
@@ -73,7 +74,7 @@ func RunDaemon(env *cmdutil.Env, cmd *cobra.Command, wrap func(*web.Server) daem
 		Runners: []api.Runner{weft.Runner{Config: paths.Config, Log: log}},
 		Optional: func(s configs.Settings) ([]api.Plugin, []api.Runner) {
 			plugins, runners := slackExtensions(s, log)
-			return plugins, slices.Concat(runners, storage.ArchiveRunners(s, log), linkRunners(s, env.Version, log))
+			return plugins, slices.Concat(runners, notify.Runners(s, log), storage.ArchiveRunners(s, log), linkRunners(s, env.Version, log))
 		},
 		Web: wrap(env.WebServer(paths, log)),
 	})

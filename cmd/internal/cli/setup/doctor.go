@@ -22,7 +22,7 @@ import (
 func doctorCommand(env *cmdutil.Env) *cobra.Command {
 	command := func(name, example string) *cobra.Command {
 		var o setupOptions
-		var verbose bool
+		var verbose, testAlert bool
 		cmd := &cobra.Command{
 			Use:   name,
 			Short: "Prove that mail reaches each harness, and name the fix where it does not",
@@ -34,10 +34,11 @@ func doctorCommand(env *cmdutil.Env) *cobra.Command {
 			Args:    cmdutil.NoArguments,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				env.Project = strings.Join(args, "")
-				return runDoctor(cmd.Context(), env, &o, verbose)
+				return runDoctor(cmd.Context(), env, &o, verbose, testAlert)
 			},
 		}
 		cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "also list our files, and the settings that you chose")
+		cmd.Flags().BoolVar(&testAlert, "test-alert", false, "also have the daemon send you an alert")
 		return setupFlags(env, cmd, &o)
 	}
 	cmd := command("doctor", "  agent-mail doctor\n  agent-mail doctor --codex --json")
@@ -47,7 +48,7 @@ func doctorCommand(env *cmdutil.Env) *cobra.Command {
 	return cmd
 }
 
-func runDoctor(ctx context.Context, env *cmdutil.Env, o *setupOptions, verbose bool) error {
+func runDoctor(ctx context.Context, env *cmdutil.Env, o *setupOptions, verbose, testAlert bool) error {
 	in, selected, err := o.installer()
 	if err != nil {
 		return err
@@ -59,11 +60,14 @@ func runDoctor(ctx context.Context, env *cmdutil.Env, o *setupOptions, verbose b
 	if err := env.Confinement(c.Paths); err != nil {
 		return err // every finding would be the sandbox's doing
 	}
-	d := doctor.Doctor{Version: env.Version, Paths: c.Paths, Service: c.Service, Project: env.ProjectRef(), Verbose: verbose}
+	d := doctor.Doctor{Version: env.Version, Paths: c.Paths, Service: c.Service, Project: env.ProjectRef(), Verbose: verbose, TestAlert: testAlert}
 	if d.Store, err = env.Hurried(3 * time.Second); err != nil {
 		return err
 	}
 	d.Daemon, d.Remote = env.Client.Daemon(), env.Client.URL
+	if testAlert && d.Remote != "" {
+		return api.Errorf(api.InvalidArgument, "the daemon is on another machine; run 'agent-mail doctor --test-alert' there")
+	}
 	if d.Remote == "" {
 		store := data.Open(c.Paths.Database)
 		defer store.Close()
