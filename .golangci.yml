@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, harness, interactive, packages, service, stress]
+  build-tags: [browser, desktop, harness, interactive, packages, service, stress]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]

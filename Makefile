@@ -12,7 +12,7 @@ ESLINT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agent-mail/eslint
 FUZZTIME ?= 2m
 # Which of the harness tests test-harness runs.
 HARNESS_TESTS ?= ^TestHarness
-TAGS := browser,harness,interactive,packages,service,stress
+TAGS := browser,desktop,harness,interactive,packages,service,stress
 
 export CGO_ENABLED = 0
 # The binary is built so, and everything else then shares what was compiled for it.
@@ -20,7 +20,7 @@ export CGO_ENABLED = 0
 export GOFLAGS += -trimpath -vet=off
 export AGENT_MAIL_TEST_HARNESSES = $(HARNESSES)
 
-.PHONY: build install share dist docs demo test test-race test-nats test-browser test-harness test-service test-package test-interactive stress test-rig test-full vet-darwin fuzz harnesses lint bench clean
+.PHONY: build install share dist docs demo test test-race test-nats test-browser test-desktop test-harness test-service test-package test-interactive stress test-rig test-full vet-darwin fuzz harnesses lint bench clean
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agent-mail ./cmd/agent-mail
@@ -62,7 +62,7 @@ test:
 # SQLite is slow with the pointer checks, but must keep -race: the linker may take any package's
 # copy of generic code such as sync.Map's, and a copy without it makes the detector see false races.
 RACE := -count=1 -race -gcflags='modernc.org/...=-d=checkptr=0'
-CONCURRENT := ./daemon/... ./hooks ./cmd/internal/top $(addprefix ./integrations/,archive slack weft)
+CONCURRENT := ./daemon/... ./hooks ./cmd/internal/top $(addprefix ./integrations/,archive notify slack weft)
 test-race: export CGO_ENABLED = 1
 test-race:
 	go test $(RACE) $$(go list $(CONCURRENT) | grep -v /engine)
@@ -77,6 +77,9 @@ test-nats:
 
 test-browser:
 	go test -count=1 -tags browser -run '^TestBrowser' ./cmd/agent-mail/e2e
+
+test-desktop:
+	go test -count=1 -tags desktop -run '^TestDesktop' ./cmd/agent-mail/e2e
 
 harnesses:
 	sh cmd/internal/rig/install.sh "$(HARNESSES)"
@@ -101,7 +104,7 @@ stress:
 test-rig: harnesses
 	go test -count=1 -timeout 30m -tags harness,interactive ./cmd/internal/rig
 
-test-full: test test-race test-nats test-browser test-harness test-service test-package test-interactive stress test-rig vet-darwin
+test-full: test test-race test-nats test-browser test-desktop test-harness test-service test-package test-interactive stress test-rig vet-darwin
 
 # The benchmark is for Linux alone.
 vet-darwin:
