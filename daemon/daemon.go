@@ -41,6 +41,8 @@ type Options struct {
 	Web      Web
 	// Profile reads what a harness records about a session.
 	Profile func(harness, file string) (api.Profile, bool)
+	// Relay stands in for a hook whose request starts with a zero byte. It returns the answer, or nil to decline.
+	Relay func(ctx context.Context, service api.Service, request []byte) []byte
 	// Reload asks for the settings to be read again.
 	Reload <-chan os.Signal
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,7 +90,12 @@ func (d *daemon) answer(ctx context.Context, conn net.Conn) {
 	if conn.SetReadDeadline(time.Now().Add(transferTime)) != nil {
 		return
 	}
-	req, err := api.ReadRequest(conn)
+	in := bufio.NewReader(conn)
+	if first, _ := in.Peek(1); string(first) == "\x00" && d.Relay != nil {
+		d.standIn(ctx, conn, in)
+		return
+	}
+	req, err := api.ReadRequest(in)
 	if err != nil || conn.SetDeadline(time.Now().Add(req.Wait+2*transferTime)) != nil || hasHungUp(conn) {
 		return
 	}
@@ -105,6 +111,13 @@ func (d *daemon) answer(ctx context.Context, conn net.Conn) {
 	}
 	if ctx.Err() == nil {
 		_ = json.NewEncoder(conn).Encode(response) // a client that left will retry with the same id
+	}
+}
+
+func (d *daemon) standIn(ctx context.Context, conn net.Conn, in io.Reader) {
+	defer d.survive("a relayed hook", new(error))
+	if request, err := io.ReadAll(io.LimitReader(in, api.MaxRequest)); err == nil && !hasHungUp(conn) {
+		_, _ = conn.Write(d.Relay(ctx, d, request)) // a hook that has left runs for itself
 	}
 }
 

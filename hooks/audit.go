@@ -23,7 +23,7 @@ func (h Hook) Audit(ctx context.Context) error {
 		return nil
 	}
 	event := program.Decode(h.Payload)
-	session := harness.SessionIn(program, harness.HookHost(program), event.SessionID)
+	session := h.Self.SessionIn(program, h.Self.HookHost(program), event.SessionID)
 	_, err := api.Send.Call(ctx, h.Service, api.Caller{Via: api.ViaAudit, Place: resolve.Here(event.Dir), Session: session}, api.SendRequest{
 		AuditTo: clip(render.Line(m.To), api.MaxLabel), Body: clip(m.Text, api.MaxBody), IdempotencyKey: clip(render.Line(m.Call), api.MaxLabel),
 	})

@@ -46,7 +46,7 @@ func (h Hook) newGuard() (guard, bool) {
 	}
 	event := g.program.Decode(h.Payload)
 	g.use = g.program.DecodeTool(h.Payload)
-	session := harness.SessionIn(g.program, harness.HookHost(g.program), event.SessionID)
+	session := h.Self.SessionIn(g.program, h.Self.HookHost(g.program), event.SessionID)
 	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session, Subagent: event.Subagent}
 	return g, event.SessionID != "" && event.Moment == ""
 }
@@ -58,7 +58,7 @@ func (h Hook) Guard(ctx context.Context) (string, error) {
 	if !known {
 		return "", nil
 	}
-	effects := effectsOf(ctx, g.use)
+	effects := h.effectsOf(ctx, g.use)
 	var unnoted error
 	if g.caller.Subagent != "" && (g.use.MCP || effects.RunsUs) {
 		_, unnoted = api.NoteSubagentCall.Call(ctx, h.Service, g.caller, api.SubagentCall{ID: g.use.ID, Shell: !g.use.MCP})

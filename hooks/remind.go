@@ -26,6 +26,7 @@ import (
 type Hook struct {
 	Service api.Service
 	Table   harness.Table
+	Self    harness.Self
 	// Harness is the value of --harness. If empty, the payload decides.
 	Harness string
 	// As names an agent, for a hook in a harness that we do not know.
@@ -73,11 +74,11 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	if event.Moment == "" || event.SessionID == "" {
 		return Answer{}, nil
 	}
-	host := harness.HookHost(program)
+	host := h.Self.HookHost(program)
 	if reader, ok := program.(harness.HostReader); ok {
-		event = reader.ReadHost(event, harness.RunningHost(host))
+		event = reader.ReadHost(event, harness.RunningHost{Process: host, Hook: h.Self})
 	}
-	session := harness.SessionIn(program, host, event.SessionID)
+	session := h.Self.SessionIn(program, host, event.SessionID)
 	event.AddEvidence(session)
 	advice := program.Traits().IdleAdvice
 	if waker, ok := program.(harness.Waker); ok && h.Remote {
@@ -88,7 +89,7 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	if event.Unattended {
 		advice = "" // a wait in the background would keep a one-shot run going
 	}
-	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session, Subagent: event.Subagent}
+	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: h.Self.Place(event.Dir), Session: session, Subagent: event.Subagent}
 	// What a call or a turn did is recorded first, so that this hook can tell of it.
 	var unseen error
 	switch event.Moment {
@@ -101,6 +102,7 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	case api.TurnEnd, api.SubagentEnd, api.Interrupt:
 		unseen = h.betweenCalls(ctx, caller, event.Moment)
 	}
+	event.OnlyIfQuiet = h.Self.Relayed
 	notice, err := api.Attend.Call(ctx, h.Service, caller, event.AttendRequest)
 	if err != nil {
 		return Answer{}, errors.Join(unseen, err)
@@ -121,7 +123,7 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 
 // plainCaller describes the caller of a hook that no harness fits.
 func (h Hook) plainCaller() api.Caller {
-	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(h.Payload.Get("cwd").Str), Shell: h.Table.Shell(false)}
+	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(h.Payload.Get("cwd").Str), Shell: h.Self.Shell(h.Table, false)}
 	if id := h.Payload.Get("session_id").Str; id != "" {
 		caller.Shell.IDs = append(caller.Shell.IDs, api.SessionID{ID: id})
 	}

@@ -48,9 +48,12 @@ type gitAct struct {
 }
 
 // effectsOf is read-only for a tool that is no concern of ours.
-func effectsOf(ctx context.Context, use harness.ToolUse) shell.Effects {
+func (h Hook) effectsOf(ctx context.Context, use harness.ToolUse) shell.Effects {
 	if use.Command == "" {
 		return shell.Effects{ReadOnly: len(use.Files) == 0}
+	}
+	if h.Self.Relayed {
+		return shell.Read(use.Command, use.Dir, nil)
 	}
 	return shell.Read(use.Command, use.Dir, repositories{ctx})
 }

@@ -67,7 +67,7 @@ func (h Hook) recordGone(ctx context.Context, caller api.Caller, v *worktree.Vie
 
 // afterTool records what a tool has done. Unrecorded takes what to tell its agent should the store not take that.
 func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.ToolUse, unrecorded func(string)) error {
-	effects := effectsOf(ctx, use)
+	effects := h.effectsOf(ctx, use)
 	if caller.Subagent != "" && effects.RunsUs {
 		if _, err := api.NoteSubagentCall.Call(ctx, h.Service, caller, api.SubagentCall{ID: use.ID, Over: true}); err != nil {
 			return err

@@ -49,7 +49,7 @@ type Line struct {
 }
 
 // New works out whose line this is, from the flags and the harness's payload.
-func New(table harness.Table, opts Options, payload gjson.Result) Line {
+func New(table harness.Table, self harness.Self, opts Options, payload gjson.Result) Line {
 	l := Line{Options: opts, Caller: api.Caller{Via: api.ViaHook, As: opts.Session}}
 	for _, h := range table {
 		reader, ok := h.(harness.StatusReader)
@@ -64,9 +64,9 @@ func New(table harness.Table, opts Options, payload gjson.Result) Line {
 	if l.Input.SessionID == "" {
 		l.Caller.Session = nil
 	}
-	l.Caller.Place = resolve.Here(cmp.Or(opts.Project, l.Input.Dir))
+	l.Caller.Place = self.Place(cmp.Or(opts.Project, l.Input.Dir))
 	if !opts.Summary && opts.Session == "" {
-		l.Caller.Shell = table.Shell(false)
+		l.Caller.Shell = self.Shell(table, false)
 	}
 	return l
 }

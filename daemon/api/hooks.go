@@ -64,6 +64,10 @@ type AttendRequest struct {
 	Dialog Dialog `json:"dialog,omitzero"`
 	// Forgot is true if the model has just lost its context, by compaction or clearing.
 	Forgot bool `json:"forgot,omitzero"`
+	// Displaces is true if the conversation has just taken the place of every other in its process.
+	Displaces bool `json:"displaces,omitzero"`
+	// OnlyIfQuiet refuses the request, and so changes nothing, unless its session is known and there is nothing to tell it.
+	OnlyIfQuiet bool `json:"only_if_quiet,omitzero"`
 	// Alone is true if the harness says that none of the session's subagents is running.
 	Alone bool `json:"alone,omitzero"`
 	// Adopt is the UID of an agent that the session has just registered, or

@@ -2,7 +2,6 @@ package local
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,10 +97,10 @@ func splitAtNulls(record []byte) []string {
 
 const deepestAncestry = 32
 
-// Ancestors lists this process's parent, its parent and so on.
-func Ancestors() []Process {
+// Ancestors lists a command's parent, its parent and so on.
+func Ancestors(pid int) []Process {
 	var chain []Process
-	for pid := os.Getppid(); pid > 0 && len(chain) < deepestAncestry; {
+	for pid > 0 && len(chain) < deepestAncestry {
 		p, parent, ok := find(pid)
 		if !ok {
 			break
@@ -111,10 +110,9 @@ func Ancestors() []Process {
 	return chain
 }
 
-// Host returns the program that started this process, looking past the shells
-// and scripts that it used to do so.
-func Host() Process {
-	pid := os.Getppid()
+// Host returns the program that started a command, given the command's parent.
+// It looks past the shells and scripts that were used to do so.
+func Host(pid int) Process {
 	for range deepestAncestry {
 		p, parent, ok := find(pid)
 		if !ok || parent <= 1 || !isWrapper(Arguments(pid)) {

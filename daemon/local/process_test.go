@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("running")
 		bufio.NewScanner(os.Stdin).Scan()
 	case "report":
-		fmt.Print(local.Host(), slices.Index(local.Ancestors(), local.Host()))
+		fmt.Print(local.Host(os.Getppid()), slices.Index(local.Ancestors(os.Getppid()), local.Host(os.Getppid())))
 	default:
 		m.Run()
 	}

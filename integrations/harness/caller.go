@@ -9,44 +9,64 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
+	"agentmail/integrations/resolve"
 )
 
+// Self is the process that a harness, or anyone else, has started.
+type Self struct {
+	Getenv func(string) string
+	Parent int
+	// Relayed is true if the daemon is standing in for it.
+	Relayed bool
+}
+
+// ThisProcess is the [Self] of every command that runs for itme.
+func ThisProcess() Self { return Self{Getenv: os.Getenv, Parent: os.Getppid()} }
+
+// Place is where a directory is. The daemon stays out of project folders, and so does not know.
+func (me Self) Place(dir string) api.Place {
+	if me.Relayed {
+		return api.Place{}
+	}
+	return resolve.Here(dir)
+}
+
 // SessionIDs returns the session ids in the environment, most trusted first.
-func (t Table) SessionIDs() []api.SessionID {
+func (me Self) SessionIDs(t Table) []api.SessionID {
 	var ids []api.SessionID
 	for _, name := range t.Names() {
 		for _, variable := range t.Named(name).Traits().SessionVariables {
-			ids = append(ids, api.SessionID{Harness: name, ID: os.Getenv(variable)})
+			ids = append(ids, api.SessionID{Harness: name, ID: me.Getenv(variable)})
 		}
 	}
-	ids = append(ids, api.SessionID{ID: os.Getenv("AGENT_SESSION_ID")})
+	ids = append(ids, api.SessionID{ID: me.Getenv("AGENT_SESSION_ID")})
 	return slices.DeleteFunc(ids, func(id api.SessionID) bool { return id.ID == "" })
 }
 
 // Shell gathers the evidence of a command that anyone may have started.
-func (t Table) Shell(terminal bool) *api.Shell {
-	shell := &api.Shell{IDs: t.SessionIDs(), AgentName: os.Getenv("AGENT_NAME"), Terminal: terminal}
-	for _, p := range local.Ancestors() {
+func (me Self) Shell(t Table, terminal bool) *api.Shell {
+	shell := &api.Shell{IDs: me.SessionIDs(t), AgentName: me.Getenv("AGENT_NAME"), Terminal: terminal}
+	for _, p := range local.Ancestors(me.Parent) {
 		shell.Ancestors = append(shell.Ancestors, api.Process(p))
 	}
 	return shell
 }
 
 // HookHost returns the harness process that is running this hook.
-func HookHost(h Harness) local.Process {
-	if pid, err := strconv.Atoi(os.Getenv(h.Traits().HostVariable)); err == nil {
+func (me Self) HookHost(h Harness) local.Process {
+	if pid, err := strconv.Atoi(me.Getenv(h.Traits().HostVariable)); err == nil {
 		if host, ok := local.Find(pid); ok {
 			return host
 		}
 	}
-	return local.Host()
+	return local.Host(me.Parent)
 }
 
 // SessionIn describes a conversation of the harness process host. For a client
 // that we have no integration for, h is nil.
-func SessionIn(h Harness, host local.Process, id string) *api.Session {
+func (me Self) SessionIn(h Harness, host local.Process, id string) *api.Session {
 	s := &api.Session{ID: id, Host: api.Process(host), Window: id == ""}
-	policy := api.Policy(strings.ToLower(os.Getenv("AGENT_MAIL_INBOUND_POLICY")))
+	policy := api.Policy(strings.ToLower(me.Getenv("AGENT_MAIL_INBOUND_POLICY")))
 	if policy == api.Accept || policy == api.Hold || policy == api.Refuse {
 		s.Inbound = policy
 	}
@@ -56,7 +76,7 @@ func SessionIn(h Harness, host local.Process, id string) *api.Session {
 	traits := h.Traits()
 	s.Harness, s.Window, s.MidTurn = traits.Name, traits.Window && host.PID != 0, traits.MidTurn
 	if profiler, ok := h.(Profiler); ok {
-		s.ProfileFile = profiler.ProfileFile(os.Getenv, host.PID)
+		s.ProfileFile = profiler.ProfileFile(me.Getenv, host.PID)
 	}
 	return s
 }

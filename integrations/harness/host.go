@@ -1,8 +1,6 @@
 package harness
 
 import (
-	"os"
-
 	"agentmail/daemon/local"
 )
 
@@ -21,9 +19,12 @@ type Host interface {
 	TerminalUse() local.TerminalUse
 }
 
-// A RunningHost is the [Host] of this process.
-type RunningHost local.Process
+// A RunningHost is the [Host] of a real hook.
+type RunningHost struct {
+	local.Process
+	Hook Self
+}
 
 func (h RunningHost) Arguments() []string            { return local.Arguments(h.PID) }
-func (RunningHost) Getenv(name string) string        { return os.Getenv(name) }
+func (h RunningHost) Getenv(name string) string      { return h.Hook.Getenv(name) }
 func (h RunningHost) TerminalUse() local.TerminalUse { return local.TerminalUseOf(h.PID) }

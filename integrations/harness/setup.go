@@ -21,7 +21,7 @@ type Installation struct {
 	Exe string
 	// EntryName is the name of the MCP entry, or empty for [ServerName].
 	EntryName string
-	// ToolSet is the MCP tool set, or empty for the default.
+	// ToolSet is the MCP tool set, or empty for what 'agent-mail mcp' serves with no flag.
 	ToolSet string
 	// Approved lists the tools that may run without asking the user.
 	Approved []string

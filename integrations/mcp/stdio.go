@@ -39,7 +39,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	if err != nil {
 		return err
 	}
-	s := &stdio{Options: opts, set: set, place: resolve.Here("."), host: local.Host()}
+	s := &stdio{Options: opts, set: set, place: resolve.Here("."), host: local.Host(os.Getppid())}
 	s.self, _ = local.Find(os.Getpid())
 	s.commandLine = local.Arguments(s.host.PID)
 	started, writer := api.At(time.Now()), newLineWriter(out)
@@ -104,7 +104,7 @@ func (s *stdio) open(_ context.Context, from source) (tool.Client, error) {
 	caller := s.caller(from.client, from.meta, from.arguments)
 	if caller.Session == nil {
 		// The call named no session, so the connection is all there is to go by.
-		caller.Session = harness.SessionIn(nil, s.self, "")
+		caller.Session = harness.ThisProcess().SessionIn(nil, s.self, "")
 		caller.Session.Client = from.client
 	}
 	here := resolve.SessionSite(caller.Place, harness.MovedTo(s.harness(from.client), caller.Session))
@@ -138,17 +138,17 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 	switch identifier, identifies := program.(harness.CallIdentifier); {
 	case program == nil:
 		id := ""
-		if ids := s.Table.SessionIDs(); len(ids) > 0 {
+		if ids := harness.ThisProcess().SessionIDs(s.Table); len(ids) > 0 {
 			id = ids[0].ID
 		}
-		session = harness.SessionIn(nil, s.self, id)
+		session = harness.ThisProcess().SessionIn(nil, s.self, id)
 	case identifies:
 		if id := identifier.SessionOfCall(gjson.Parse(harness.JSON(meta)), gjson.ParseBytes(arguments)); id != "" {
-			session = harness.SessionIn(program, s.host, id)
+			session = harness.ThisProcess().SessionIn(program, s.host, id)
 		}
 	default:
 		// An id in our environment would be the one from launch, and go stale.
-		session = harness.SessionIn(program, s.host, "")
+		session = harness.ThisProcess().SessionIn(program, s.host, "")
 		session.Alias = os.Getenv("AGENT_SESSION_ID")
 	}
 	if session != nil {

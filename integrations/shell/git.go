@@ -89,7 +89,12 @@ func (s *shell) git(args []string) {
 	}
 	s.moveBy(global, "-C")
 	s.moveBy(global, "--work-tree")
-	config := sync.OnceValue(func() map[string]string { return s.repository.Config(s.dir) })
+	config := sync.OnceValue(func() map[string]string {
+		if s.isBlind() {
+			return nil
+		}
+		return s.repository.Config(s.dir)
+	})
 	setting := func(name string) string {
 		for _, o := range slices.Backward(global) {
 			if key, value, valued := strings.Cut(o.value, "="); o.name == "-c" && strings.EqualFold(key, name) {
@@ -114,7 +119,7 @@ func (s *shell) git(args []string) {
 	}
 	s.Opaque = true
 	// To commit, -n is --no-verify.
-	if g.given.has("--dry-run") || (g.given.has("-n") && !among("commit merge pull rebase", g.verb)) {
+	if s.isBlind() || g.given.has("--dry-run") || (g.given.has("-n") && !among("commit merge pull rebase", g.verb)) {
 		return
 	}
 	s.RunsGit, s.Commits = true, s.Commits || (among(gitCommitters, g.verb) && !s.switched)

@@ -59,6 +59,7 @@ type Repository interface {
 }
 
 // Read follows a command line that starts in dir, without running it.
+// With no repository it looks at no file, and takes a command that would need that for opaque.
 func Read(command, dir string, repository Repository) (effects Effects) {
 	if len(command) > longestCommand {
 		return Effects{Opaque: true}
@@ -101,6 +102,12 @@ type shell struct {
 	lost      bool
 	depth     int
 	variables map[string]string
+}
+
+// isBlind is asked before any look at the files.
+func (f *findings) isBlind() bool {
+	f.Opaque = f.Opaque || f.repository == nil
+	return f.repository == nil
 }
 
 func (s *shell) child() *shell {
@@ -206,7 +213,12 @@ func (s *shell) expansion() *expand.Config {
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return unknown, nil },
 	}
 	if !s.lost {
-		config.ReadDir2 = os.ReadDir
+		config.ReadDir2 = func(dir string) ([]os.DirEntry, error) {
+			if s.isBlind() {
+				return nil, nil
+			}
+			return os.ReadDir(dir)
+		}
 	}
 	return config
 }

@@ -84,6 +84,9 @@ func inPlace(s *shell, args []string) {
 // copier is for a program that takes sources, and then where they go.
 func copier(moves bool) func(*shell, []string) {
 	return func(s *shell, args []string) {
+		if s.isBlind() {
+			return
+		}
 		given, sources := operandsOf(args, "-t -m -o -g -S --target-directory --suffix --mode")
 		var destination string
 		for _, o := range given {

@@ -36,12 +36,15 @@ func (u *user) mcp() *mcpClient {
 }
 
 // mcp connects without --harness, so the client's name has to tell.
-func (w *window) mcp() *mcpClient {
+func (w *window) mcp(flags ...string) *mcpClient {
 	w.t.Helper()
 	clients := map[string]string{"claude": "claude-code", "codex": "codex-mcp-client", "gemini": "gemini-cli-mcp-client", "kimi": "kimi-code"}
-	conn := w.serve()
+	conn := w.serve(flags...)
 	return connectMCP(w.t, clients[w.harness], &sdk.IOTransport{Reader: conn, Writer: closedByReader{conn}})
 }
+
+// core connects to the tools that install sets up.
+func (w *window) core() *mcpClient { return w.mcp("--tools", "core") }
 
 type closedByReader struct{ io.Writer }
 

@@ -21,7 +21,14 @@ func listAgents(c *roster.Call, req api.ListAgentsRequest) (api.AgentList, error
 }
 
 func attend(c *roster.Call, req api.AttendRequest) (api.Notice, error) {
-	return mail.Attend(c, req, reminders)
+	if req.OnlyIfQuiet && !c.IsAttached() {
+		return api.Notice{}, api.Errorf(api.AgentNotRegistered, "the session is not known yet")
+	}
+	notice, err := mail.Attend(c, req, reminders)
+	if req.OnlyIfQuiet && (notice != api.Notice{Now: notice.Now, Tools: notice.Tools}) {
+		return api.Notice{}, api.Errorf(api.InvalidArgument, "there is something to tell")
+	}
+	return notice, err
 }
 
 func reminders(c *roster.Call, a *roster.Agent, occasion mail.Occasion) []string {

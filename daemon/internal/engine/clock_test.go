@@ -71,6 +71,7 @@ func TestAClockJumpGivesNoPathTwoHolders(t *testing.T) {
 	eachJump(t, func(t *testing.T, jump time.Duration) {
 		w := newWorld(t)
 		ana, raj := w.prompted(app, "a"), w.prompted(app, "r")
+		ana.prompt("a") // the claim of one that is idle would give way
 		ana.claim("for the session")
 		must(ana, api.Acquire, api.AcquireRequest{Kind: api.PathClaim, Paths: ana.paths("for an hour"), TTL: time.Hour})
 		for _, move := range []time.Duration{jump, -jump} {

@@ -34,7 +34,7 @@ func TestTheGuardsNeedNoWriteLock(t *testing.T) {
 	ana, bob := w.sleeper("ana"), w.sleeper("bob")
 	ana.claim("held")
 	must(ana, api.Acquire, api.AcquireRequest{Kind: api.PathClaim, Paths: ana.paths("expired"), TTL: time.Minute})
-	w.pass(time.Hour)
+	w.pass(10 * time.Minute)
 	ana.setProfile(api.Profile{Title: "renamed"})
 
 	unlock, e := w.lock(), w.hurried()

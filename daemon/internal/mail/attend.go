@@ -61,6 +61,9 @@ func Attend(c *roster.Call, req api.AttendRequest, reminders Reminders) (api.Not
 		notice.Warning = attendSubagent(c, actor, req.Moment)
 		return notice, nil
 	}
+	if req.Displaces {
+		c.Displace(actor.Agent)
+	}
 	if req.Alone {
 		c.EndSubagents(actor.Agent, 0)
 	}

@@ -128,6 +128,27 @@ func (c *Call) join(s api.Session) *Agent {
 	return c.attach(a, s)
 }
 
+// IsAttached reports whether the caller's conversation is on record as running where it says.
+func (c *Call) IsAttached() bool {
+	s := c.Caller.Session
+	if s == nil {
+		return false
+	}
+	a := c.sessionAgent(*s)
+	return a != nil && a.Session != nil && a.Session.Ended == 0 && a.Session.Host == s.Host && a.Session.Conversation == s.ID
+}
+
+// Displace takes the other conversations in an agent's process to have left the screen.
+func (c *Call) Displace(by *Agent) {
+	for _, other := range c.hosted(by.Session.Host) {
+		if other.AgentID != by.ID && other.Harness == by.Session.Harness {
+			left := *other
+			left.Unattended = true
+			c.SetSession(c.Agent(other.AgentID), left)
+		}
+	}
+}
+
 // inWindow reports whether a running window shows the agent.
 func (c *Call) inWindow(a *Agent) bool {
 	return a.Owner == 0 && a.Session != nil && a.Session.Window && c.Liveness(a) == local.Alive

@@ -16,7 +16,7 @@ import (
 func TestThePluginHoldsWhatInstallWrites(t *testing.T) {
 	home := t.TempDir()
 	hooks, servers := map[string][]any{}, map[string]any{}
-	for _, edit := range (Harness{}).Setup(harness.Installation{Exe: "agent-mail", Getenv: func(string) string { return home }}).Edits {
+	for _, edit := range (Harness{}).Setup(harness.Installation{Exe: "agent-mail", ToolSet: "core", Getenv: func(string) string { return home }}).Edits {
 		switch key, value := edit.Path[len(edit.Path)-1], gjson.Parse(edit.Value).Value(); edit.Part {
 		case harness.Hooks:
 			hooks[key] = append(hooks[key], value)

@@ -15,10 +15,12 @@ type server struct {
 	Type    string   `json:"type"`
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
+	// AlwaysLoad spares the model a tool search, without which it would look for peers with its own tools.
+	AlwaysLoad bool `json:"alwaysLoad,omitzero"`
 }
 
 func serverEntry(in harness.Installation) server {
-	return server{"stdio", in.Exe, in.ServerArgs(name)}
+	return server{"stdio", in.Exe, in.ServerArgs(name), in.ToolSet == "core"}
 }
 
 func settingsPath(getenv func(string) string) string {

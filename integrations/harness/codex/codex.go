@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -44,6 +45,7 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 		"PostToolUse": api.AfterTool, "Stop": api.TurnEnd, "Interrupt": api.Interrupt, "SubagentStop": api.SubagentEnd,
 		"PermissionRequest": api.Asking,
 	})
+	e.Displaces = e.Moment == api.SessionStart && e.Subagent == "" && slices.Contains([]string{"startup", "clear"}, payload.Get("source").Str)
 	tool := payload.Get("tool_name").Str
 	if e.Name == guardedTools.Event && tool == questionTool {
 		e.Moment = api.Asking

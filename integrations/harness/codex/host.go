@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/local"
 	"agentmail/integrations/harness"
 )
 
@@ -19,6 +20,8 @@ func (Harness) ReadHost(e harness.Event, host harness.Host) harness.Event {
 		client := host.Getenv("CODEX_INTERNAL_ORIGINATOR_OVERRIDE")
 		e.Unattended = listensAt(args) == ownPipes && client != "Codex Desktop" && client != "codex_vscode"
 	}
+	// A server has many terminals, and itself ends a conversation a minute after the last has left it.
+	e.Displaces = e.Displaces && command(args) != "app-server" && host.TerminalUse() == local.TakingKeys
 	// An interruption pauses the thread's queue, which only the daemon can be asked to start.
 	e.Paused = e.Moment == api.Interrupt && !isDaemon(args)
 	return e

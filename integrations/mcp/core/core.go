@@ -39,8 +39,11 @@ func Brief() Manner {
 	}
 }
 
+// SetName is the name of [Set].
+const SetName = "core"
+
 // Set is the tools that everyday work needs.
-func Set() tool.Set { return Brief().Set("core") }
+func Set() tool.Set { return Brief().Set(SetName) }
 
 // Set is those tools in this manner.
 func (m Manner) Set(name string) tool.Set {

@@ -24,6 +24,7 @@ import (
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/client"
 	"agentmail/daemon/worktree"
+	"agentmail/integrations/harness"
 	"agentmail/integrations/resolve"
 )
 
@@ -99,7 +100,7 @@ func (env *Env) Close() {
 func (env *Env) Caller(ctx context.Context, service api.Service) api.Caller {
 	// Someone who pipes a body in is still at a terminal.
 	typing := IsTerminal(env.In) || (IsTerminal(env.Out) && IsTerminal(env.Errs))
-	caller := api.Caller{Via: api.ViaCLI, As: env.As, Place: resolve.Here("."), Shell: env.Harnesses.Shell(typing)}
+	caller := api.Caller{Via: api.ViaCLI, As: env.As, Place: resolve.Here("."), Shell: harness.ThisProcess().Shell(env.Harnesses, typing)}
 	if env.As == "" || env.Project == "" {
 		return caller
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentmail/cmd/internal/cli/cmdutil"
+	"agentmail/cmd/internal/cli/hook"
 	"agentmail/cmd/internal/cli/storage"
 	"agentmail/configs"
 	"agentmail/daemon"
@@ -69,7 +70,7 @@ func RunDaemon(env *cmdutil.Env, cmd *cobra.Command, wrap func(*web.Server) daem
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	err = daemon.Run(ctx, daemon.Options{
-		Paths: paths, Version: env.Version, Log: log, Profile: env.Harnesses.Profile, Reload: reload,
+		Paths: paths, Version: env.Version, Log: log, Profile: env.Harnesses.Profile, Reload: reload, Relay: hook.Relay(env.Harnesses),
 		Plugins: []api.Plugin{daemon.ActivityLog{Log: log}, wake.Plugin{Table: env.Harnesses, Log: log}},
 		Runners: []api.Runner{weft.Runner{Config: paths.Config, Log: log}},
 		Optional: func(s configs.Settings) ([]api.Plugin, []api.Runner) {

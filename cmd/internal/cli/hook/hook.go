@@ -3,9 +3,11 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"os/exec"
@@ -19,6 +21,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentmail/cmd/internal/cli/cmdutil"
+	"agentmail/cmd/internal/early"
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/hooks"
@@ -45,7 +48,7 @@ func readPayload(env *cmdutil.Env, wait time.Duration, large func(gjson.Result))
 	if cmdutil.IsTerminal(env.In) {
 		return gjson.Result{}, nil
 	}
-	return harness.ReadPayload(env.In, wait, large)
+	return harness.ReadPayload(io.MultiReader(bytes.NewReader(early.Taken), env.In), wait, large)
 }
 
 func hookTimeout() time.Duration { return cmdutil.CurrentSettings().HookTimeout }
@@ -64,7 +67,7 @@ func RemindCommand(env *cmdutil.Env) *cobra.Command {
 
 // hookCommand completes a command that answers a hook's payload within the deadline, and never fails.
 func hookCommand(env *cmdutil.Env, cmd *cobra.Command, respond func(context.Context, hooks.Hook) (hooks.Answer, error)) *cobra.Command {
-	hook := hooks.Hook{Table: env.Harnesses, Limit: hookTimeout}
+	hook := hooks.Hook{Table: env.Harnesses, Self: harness.ThisProcess(), Limit: hookTimeout}
 	var debug bool
 	cmd.Annotations, cmd.Args = map[string]string{cmdutil.NeverFails: "yes"}, cmdutil.NoArguments
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -13,6 +13,7 @@ import (
 	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/daemon/api"
 	"agentmail/hooks"
+	"agentmail/integrations/harness"
 	"agentmail/statusline"
 )
 
@@ -54,7 +55,7 @@ func drawStatusLine(ctx context.Context, env *cmdutil.Env, opts statusline.Optio
 	if !opts.Summary { // a prompt's stdin is the person's, not ours
 		payload, unreadable = readPayload(env, statusline.InputWait, nil)
 	}
-	line := statusline.New(env.Harnesses, opts, payload)
+	line := statusline.New(env.Harnesses, harness.ThisProcess(), opts, payload)
 
 	left := statusline.Deadline - time.Since(start)
 	var once sync.Once

@@ -16,6 +16,7 @@ import (
 	"agentmail/daemon"
 	"agentmail/daemon/api"
 	"agentmail/daemon/data"
+	"agentmail/installer"
 	"agentmail/installer/doctor"
 )
 
@@ -83,7 +84,7 @@ func runDoctor(ctx context.Context, env *cmdutil.Env, o *setupOptions, verbose, 
 	}
 	var patients []doctor.Patient
 	for _, h := range selected {
-		patients = append(patients, doctor.Patient{Harness: h, Installer: o.keepingChoices(in, h)})
+		patients = append(patients, doctor.Patient{Harness: h, Installer: o.keepingChoices(in, h, installer.Choice{})})
 	}
 
 	// An interrupted run still ends its probes and removes their stores.

@@ -75,7 +75,7 @@ func hooksStatusCommand(env *cmdutil.Env) *cobra.Command {
 			statuses, lines := []hookStatus{}, []string{}
 			for _, h := range selected {
 				status := hookStatus{Harness: h.Traits().Name}
-				if status.State, err = o.keepingChoices(in, h).Inspect(h, harness.Hooks); err != nil {
+				if status.State, err = o.keepingChoices(in, h, installer.Choice{}).Inspect(h, harness.Hooks); err != nil {
 					status.Problem = err.Error()
 				} else if status.State != installer.Installed {
 					status.Problem = "run 'agent-mail hooks install'"

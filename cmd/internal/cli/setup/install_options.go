@@ -16,6 +16,7 @@ import (
 	"agentmail/configs"
 	"agentmail/installer"
 	"agentmail/integrations/harness"
+	"agentmail/integrations/mcp/core"
 )
 
 // setupOptions are the flags of the commands that edit harness configuration.
@@ -89,8 +90,15 @@ func forwardedVariables() []string {
 func (o *setupOptions) isPartial() bool { return anySet(o.only) || anySet(o.without) }
 
 // keepingChoices lets an earlier --tools or --server-name stand until another is given.
-func (o *setupOptions) keepingChoices(in installer.Installer, h harness.Harness) installer.Installer {
+func (o *setupOptions) keepingChoices(in installer.Installer, h harness.Harness, choice installer.Choice) installer.Installer {
 	name, set := in.InstalledServer(h)
+	switch {
+	case set != "":
+	case choice.Migrate:
+		set = o.Tools().OnStdio
+	case name == "" || slices.Contains(choice.Add, harness.Server):
+		set = core.SetName
+	}
 	in.EntryName = cmp.Or(in.EntryName, name)
 	if in.ToolSet == "" {
 		if approved, err := o.approvable(set); err == nil {
@@ -109,7 +117,7 @@ func (o *setupOptions) apply(ctx context.Context, choice installer.Choice) (*set
 	report := &setupReport{DryRun: o.dryRun, removing: len(choice.Remove) > 0, Harnesses: []installer.Report{}}
 	for _, h := range selected {
 		choice.Replace = *o.replace[h.Traits().Name]
-		done := o.keepingChoices(in, h).Apply(ctx, h, choice)
+		done := o.keepingChoices(in, h, choice).Apply(ctx, h, choice)
 		report.Harnesses = append(report.Harnesses, done)
 		for _, line := range done.Bus {
 			report.other("Session bus: "+line, "")

@@ -1,0 +1,79 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"agentmail/integrations/harness"
+)
+
+func TestAQuestionAndItsAnswerTakeThreeCalls(t *testing.T) {
+	withAndWithoutDaemon(t, func(t *testing.T, u *user) {
+		ana, bob := u.worker("claude", "ana"), u.worker("gemini", "bob")
+		ana.hears() // each has been told its name
+		bob.hears()
+		asker, answerer := ana.core(), bob.core()
+		answer := make(chan string)
+		go func() {
+			defer close(answer)
+			answer <- asker.call("send_mail", `{"to":`+bob.name+`,"message":"Does Parse still return an error on empty input?","wait":true}`)
+		}()
+		var notice string
+		eventually(t, "the notice", func() bool { notice = bob.hears(); return notice != "" })
+		question := answerer.call("check_inbox", `{}`, "1 from "+ana.plainName(), "empty input?")
+		sent := answerer.call("send_mail", `{"reply_to":1,"message":"Yes, it is ErrEmpty."}`)
+		got := <-answer
+		wantIn(t, got, "2 from "+bob.plainName(), "ErrEmpty")
+		if all := notice + question + sent + got; len(all) > 600 {
+			t.Errorf("the exchange took %d bytes:\n%s", len(all), all)
+		}
+		wantSame(t, "what is left to tell", ana.hears()+bob.hears(), "")
+		wantSame(t, "what is left to read", asker.call("check_inbox", `{}`), "inbox empty")
+	})
+}
+
+func TestAWaitEndsAtOnceIfTheRecipientHasExited(t *testing.T) {
+	_, ana, bob := twoWorkers(t)
+	tools := ana.core()
+	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Ready?"}`)
+	tools.call("wait_for_mail", `{"reply_to":1,"timeout_seconds":0.01}`, bob.plainName()+" has not read it, and is")
+	bob.close()
+	tools.call("wait_for_mail", `{"reply_to":1}`, "no answer is coming", bob.plainName()+" has exited")
+	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Still there?","wait":true}`, "no answer is coming")
+}
+
+func TestCoreMarksWhatItReturnsAsRead(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	tools := bob.core()
+	for i := range 3 {
+		ana.run("send", "--ack", "--to", bob.plainName(), fmt.Sprint("note ", i))
+		wantSame(t, "notes in the inbox", strings.Count(tools.call("check_inbox", `{}`), "note "), 1)
+	}
+	wantNotIn(t, u.run("receipts", "1"), "acknowledged")
+	ana.run("send", "--to", bob.plainName(), "kept")
+	tools.call("check_inbox", `{"mark_read":false}`, "kept")
+	tools.call("check_inbox", `{}`, "kept")
+}
+
+func TestCoreWritesForAModel(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	tools := ana.core()
+	tools.call("claim_path", `{"paths":["a.txt","not/yet.txt"],"reason":"lexer"}`)
+	tools.call("claim_path", `{"path":"src/"}`)
+	bob.run("send", "--to", ana.plainName(), "hello")
+	u.in(t.TempDir()).worker("claude", "elsewhere")
+	sessions := tools.call("list_sessions", `{}`)
+	wantIn(t, strings.Join(strings.Split(sessions, "\n")[:2], "\n"), ana.plainName(), bob.plainName())
+	all := sessions + tools.call("list_coordination", `{}`, "not/yet.txt", "lexer") + tools.call("check_inbox", `{}`, "1 from "+bob.plainName()+", ")
+	wantNotIn(t, all, "target-absent", "capabilities", "Z ", "=")
+	tools.call("release_claim", `{"path":"src/"}`, "released src/")
+	tools.call("release_claim", `{"all":true}`, "released a.txt")
+	tools.refuses("release_claim", `{}`, "INVALID_ARGUMENT")
+
+	list, err := tools.ListTools(t.Context(), nil)
+	check(t, err)
+	if size := len(harness.JSON(list.Tools)); size > 5500 {
+		t.Errorf("the definitions take %d bytes", size)
+	}
+}

@@ -1,0 +1,8 @@
+package early
+
+import "syscall"
+
+func awaitInput(stdin *syscall.FdSet, wait *syscall.Timeval) error {
+	_, err := syscall.Select(1, stdin, nil, nil, wait)
+	return err
+}
