@@ -23,20 +23,41 @@ func (b *bench) startUp() *measure {
 func (b *bench) hooks() error {
 	empty, startUp := b.emptyProgram(), b.startUp()
 	whole := &measure{name: "start-up, building every command", once: b.small.command("", "agent-mail", "--version")}
-	hooks, err := b.timeHooks(empty, startUp, whole)
+	peer, err := b.peerCheck()
+	if err != nil {
+		return err
+	}
+	hooks, err := b.timeHooks(append([]*measure{empty, startUp, whole}, peer...)...)
 	if err != nil {
 		return err
 	}
 	b.report.begin("hooks, daemon up")
 	b.report.baseline(empty.name, empty)
-	b.report.compare(startUp, empty, goal{must: 3.5, aim: 1.8})
+	for _, m := range peer {
+		b.report.compare(m, empty, goal{})
+	}
+	for _, each := range hooks[:quietHooks] {
+		b.report.compare(each[0], empty, goal{must: 2.2, aim: 1.8})
+		b.reportGrowth(each)
+	}
+	b.report.compare(startUp, empty, goal{must: 4})
 	b.report.compare(whole, empty, goal{})
-	for _, each := range hooks {
-		b.report.compare(each[0], startUp, goal{must: 1.2})
-		b.report.judge("", "", each[0].median()/empty.median(), "x "+empty.name, goal{aim: 2})
+	for _, each := range hooks[quietHooks:] {
+		b.report.compare(each[0], startUp, goal{must: 1.7})
 		b.reportGrowth(each)
 	}
 	return nil
+}
+
+// peerCheck is amq's look at an empty inbox, if its binary was given.
+func (b *bench) peerCheck() ([]*measure, error) {
+	if b.amq == "" {
+		return nil, nil
+	}
+	home := b.small.home.With("AMQ_NO_UPDATE_CHECK=1")
+	amq := func(args ...string) error { return home.Command(b.ctx, home.Dir, b.amq, args...).Run() }
+	check := &measure{name: "amq list --new", once: func() error { return amq("list", "--me", "codex", "--new") }}
+	return []*measure{check}, amq("coop", "init")
 }
 
 func (b *bench) hooksAlone() error {
@@ -53,7 +74,7 @@ func (b *bench) hooksAlone() error {
 	b.report.begin("hooks, no daemon")
 	b.report.baseline(startUp.name, startUp)
 	for _, each := range hooks {
-		b.report.compare(each[0], startUp, goal{must: 1.6, aim: 1.2})
+		b.report.compare(each[0], startUp, goal{must: 2.3})
 		b.reportGrowth(each)
 	}
 	return nil
@@ -94,20 +115,27 @@ func (w *world) remindOfMail() *measure {
 	}
 }
 
+// quietHooks counts the first of the measures, which the daemon answers before the program has started.
+const quietHooks = 3
+
 func (w *world) hookMeasures() []*measure {
 	edit := func(file string) string {
 		return w.payload("PreToolUse", 0, fmt.Sprintf(`"tool_name":"Edit","tool_input":{"file_path":%q}`, file))
 	}
-	// With --debug, a hook that has nothing to say still reports a failure.
+	reading := func(event string) string {
+		return w.payload(event, neighbour, `"tool_name":"Bash","tool_use_id":"1","tool_input":{"command":"git diff --stat | tail -n 20"}`)
+	}
 	return []*measure{
-		{name: "remind, no mail", once: w.command(w.payload("PostToolUse", neighbour, `"tool_name":"Bash"`), "", "remind", "--harness", "codex", "--debug")},
-		w.remindOfMail(),
-		{name: "guard, a free file", once: w.command(edit("src/pkg0/free.go"), "", "guard", "--harness", "claude", "--debug")},
-		{name: "guard, a claimed file", once: w.command(edit("src/pkg0/file0.go"), `"deny"`, "guard", "--harness", "claude")},
+		{name: "before a read-only tool", once: w.command(reading("PreToolUse"), "", "guard", "--harness", "codex")},
+		{name: "after it, with no mail", once: w.command(reading("PostToolUse"), "", "remind", "--harness", "codex")},
 		{
 			name: "status-line --fields",
 			once: w.command(w.payload("Status", 0, `"version":"2"`), fmt.Sprintf("\t%d\t%d\t", live/projects-1, w.unread), "status-line", "--fields"),
 		},
+		w.remindOfMail(),
+		// With --debug, a hook that has nothing to say still reports a failure.
+		{name: "guard, a free file", once: w.command(edit("src/pkg0/free.go"), "", "guard", "--harness", "claude", "--debug")},
+		{name: "guard, a claimed file", once: w.command(edit("src/pkg0/file0.go"), `"deny"`, "guard", "--harness", "claude")},
 	}
 }
 

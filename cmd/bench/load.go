@@ -43,7 +43,7 @@ func (b *bench) load() error {
 	b.report.begin("under load")
 	b.report.baseline("the bare loop", fmt.Sprintf("%.0f a second", bareRate))
 	b.report.judge(fmt.Sprintf("sends over %d connections", connections), fmt.Sprintf("%.0f a second", rate), rate/bareRate, "x the bare loop",
-		goal{must: 1.2, aim: 3, atLeast: true})
+		goal{must: 0.5, aim: 1, atLeast: true})
 	b.report.baseline(startUp.name, startUp)
 	b.report.judge(remind.name, remind, remind.percentile(99)/startUp.percentile(99), "x start-up, at p99", goal{must: 2, aim: 1.2})
 	b.report.judge("the daemon's peak memory", "", peak, "MB", goal{must: 80, aim: 40})

@@ -8,8 +8,8 @@ import (
 	"agentmail/daemon/api"
 )
 
-// machines times mail from one linked daemon to a waiter at another, beside the
-// least that the server can do: one client publishes, and another consumes.
+// machines times mail from one linked daemon to a waiter at another, beside delivery on
+// one machine and the least that the server can do: one client publishes, and another consumes.
 func (b *bench) machines() error {
 	for _, synced := range []bool{false, true} {
 		if err := b.acrossMachines(synced); err != nil {
@@ -45,7 +45,13 @@ func (b *bench) acrossMachines(synced bool) (err error) {
 	send := &measure{name: "the send alone"}
 	waiter := &measure{name: "from the start of a send until a waiter on another machine has it"}
 	onward := &measure{name: "the same, from the end of the send"}
+	local := &measure{name: "to a waiter on the same machine"}
 	for range b.rounds {
+		_, nearby, err := from.deliveryTime(2, func() error { return from.send(1, 2, from.freshBody()) })
+		if err != nil {
+			return err
+		}
+		local.times = append(local.times, nearby)
 		sent, arrived, err := to.deliveryTime(recipient, func() error { return from.sendTo(sender, address, from.freshBody()) })
 		if err != nil {
 			return err
@@ -57,12 +63,6 @@ func (b *bench) acrossMachines(synced bool) (err error) {
 		}
 	}
 
-	_, local, err := from.deliveryTimes(b.rounds)
-	if err != nil {
-		return err
-	}
-	local.name = "to a waiter on the same machine"
-
 	section := "across machines"
 	if synced {
 		section += ", with a server that syncs each message"
@@ -71,7 +71,7 @@ func (b *bench) acrossMachines(synced bool) (err error) {
 	b.report.baseline(bare.name, bare)
 	b.report.baseline(send.name, send)
 	b.report.baseline(local.name, local)
-	b.report.compare(waiter, bare, goal{must: 5})
+	b.report.compare(waiter, local, goal{must: 3})
 	b.report.compare(onward, bare, goal{})
 	if synced {
 		return nil

@@ -26,8 +26,10 @@ type bench struct {
 	binary, empty string
 	// earlier is the binary to compare the record of changes with, and bundles the folder of patches to replay.
 	earlier, bundles string
-	rounds           int
-	idle             time.Duration
+	// amq is the path of another tool, to time beside ours.
+	amq    string
+	rounds int
+	idle   time.Duration
 
 	// The worlds differ only in how much mail they hold.
 	small, medium, large, backlog *world
@@ -43,11 +45,12 @@ type part struct {
 }
 
 var parts = []part{
+	{"exchange", (*bench).exchange, false},
+	{"hooks", (*bench).hooks, true},
 	{"changes", (*bench).changes, false},
 	{"worktrees", (*bench).worktrees, false},
 	{"replay", (*bench).replay, false},
 	{"views", (*bench).views, true},
-	{"hooks", (*bench).hooks, true},
 	{"calls", (*bench).calls, true},
 	{"idle", (*bench).atRest, true},
 	{"machines", (*bench).machines, true},
@@ -65,9 +68,10 @@ func main() {
 	flag.DurationVar(&b.idle, "idle", 2*time.Minute, "how long to watch idle processes; less can miss their periodic work")
 	most := flag.Int("messages", 1_000_000, "how many messages the largest store holds")
 	seeds := flag.String("seeds", "", "a directory to keep the seeded stores in for the next run; empty it when the schema changes")
-	only := flag.String("only", "", "the parts to run, of changes,worktrees,replay,views,hooks,calls,idle,machines,load,alone")
+	only := flag.String("only", "", "the parts to run, of exchange,hooks,changes,worktrees,replay,views,calls,idle,machines,load,alone")
 	flag.StringVar(&b.earlier, "earlier", "", "the full path of a release that keeps no record of changes (default: this binary with keep_changes off)")
 	flag.StringVar(&b.bundles, "bundles", "", "a folder of git bundles, each with the branches main, f1, f2 and so on, to replay in pairs")
+	flag.StringVar(&b.amq, "amq", "", "the full path of an amq binary (github.com/avivsinai/agent-message-queue), to time its check of an empty inbox")
 	flag.Parse()
 	if flag.NArg() != 2 || *most < 1000 || b.rounds < 1 {
 		fmt.Fprintln(os.Stderr, "usage: bench [FLAGS] AGENT-MAIL EMPTY-PROGRAM, with at least 1 round and 1000 messages")

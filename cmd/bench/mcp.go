@@ -19,7 +19,7 @@ type server struct {
 
 // startServer returns after the handshake and the list of tools, which is what a harness does first.
 func (w *world) startServer() (s *server, err error) {
-	s = &server{cmd: w.home.Command(w.ctx, w.checkout, w.binary, "mcp", "--harness", "claude")}
+	s = &server{cmd: w.home.Command(w.ctx, w.checkout, w.binary, "mcp", "--harness", "claude", "--tools", "core")}
 	in, errIn := s.cmd.StdinPipe()
 	out, errOut := s.cmd.StdoutPipe()
 	if err := errors.Join(errIn, errOut, s.cmd.Start()); err != nil {

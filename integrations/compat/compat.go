@@ -17,7 +17,7 @@ import (
 // Catalog is our own tools with theirs.
 func Catalog(machine mailbox.Machine) tool.Catalog {
 	session, theirs := bus.Tools(), mailbox.Tools(machine)
-	all := tool.Set{Name: "all", Tools: slices.Concat(session.Tools, theirs.Tools), Instructions: session.Instructions}
+	all := tool.Set{Name: "all", Tools: slices.Concat(session.Tools, theirs.Tools), Instructions: session.Instructions, Rows: session.Rows}
 	return tool.Catalog{
 		Sets:    []tool.Set{core.Set(), session, theirs, team.Tools(), all},
 		OnStdio: session.Name, OverHTTP: theirs.Name, Resources: machine,

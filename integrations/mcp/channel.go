@@ -12,7 +12,6 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/integrations/harness"
-	"agentmail/integrations/mcp/core"
 	"agentmail/integrations/mcp/tool"
 )
 
@@ -41,6 +40,7 @@ func channelCapabilities(table harness.Table, set tool.Set) map[string]any {
 // A pusher sends one session's new mail down its channel. Nothing acknowledges
 // a push, so the mail stays unfetched and hooks still announce it.
 type pusher struct {
+	rows    func([]api.Message, api.Time) []string
 	service api.Service
 	caller  api.Caller
 	since   api.Time
@@ -74,7 +74,7 @@ func (p pusher) pushNext(ctx context.Context) (err error) {
 	req := api.PushRequest{Since: p.since, Budget: tool.PageBudget / len(escapedBracket)}
 	pushes, err := api.Await(ctx, api.TakePushes, p.service, p.caller, req, time.Hour)
 	for _, m := range pushes.Messages {
-		push := notification{"2.0", p.method, pushParams{pushContent(m, pushes.Now), pushMetaOf(m)}}
+		push := notification{"2.0", p.method, pushParams{p.content(m, pushes.Now), pushMetaOf(m)}}
 		if _, err := io.WriteString(p.out, harness.JSON(push)+"\n"); err != nil {
 			return err
 		}
@@ -93,8 +93,8 @@ type pushParams struct {
 	Meta    pushMeta `json:"meta"`
 }
 
-func pushContent(m api.Message, now api.Time) string {
-	lines := append(core.Brief().Rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
+func (p pusher) content(m api.Message, now api.Time) string {
+	lines := append(p.rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "<", escapedBracket)
 }
 

@@ -23,7 +23,7 @@ func TestBrowserRepliesAndWritesByKeyboard(t *testing.T) {
 	b.shows(".notice", "Sent as #2", "alice has no session")
 	b.shows(".message.from-you", "Yes, freeze it")
 	for _, agent := range []string{"alice", "bob"} {
-		wantIn(t, u.run("inbox", "--as", agent), "from Overseer ↩1", ": Yes, freeze it")
+		wantIn(t, u.run("inbox", "--as", agent), "from Overseer (the user, in the dashboard) ↩1", ": Yes, freeze it")
 	}
 	wantSame(t, "the draft", b.eval(`document.getElementById("reply").value`), "")
 

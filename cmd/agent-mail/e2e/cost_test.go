@@ -67,7 +67,7 @@ func TestCoreWritesForAModel(t *testing.T) {
 	wantIn(t, strings.Join(strings.Split(sessions, "\n")[:2], "\n"), ana.plainName(), bob.plainName())
 	all := sessions + tools.call("list_coordination", `{}`, "not/yet.txt", "lexer") + tools.call("check_inbox", `{}`, "1 from "+bob.plainName()+", ")
 	wantNotIn(t, all, "target-absent", "capabilities", "Z ", "=")
-	tools.call("release_claim", `{"path":"src/"}`, "released src/")
+	tools.call("release_claim", `{"path":"src/"}`, "released src")
 	tools.call("release_claim", `{"all":true}`, "released a.txt")
 	tools.refuses("release_claim", `{}`, "INVALID_ARGUMENT")
 
@@ -76,4 +76,20 @@ func TestCoreWritesForAModel(t *testing.T) {
 	if size := len(harness.JSON(list.Tools)); size > 5500 {
 		t.Errorf("the definitions take %d bytes", size)
 	}
+}
+
+func TestInstallChoosesCoreAndKeepsAChosenSet(t *testing.T) {
+	u := installUser(t, installSamples())
+	entry := func() string { return installGet(u, ".claude.json", "mcpServers.agent-mail.[args.4,alwaysLoad]").Raw }
+	installRun(u)
+	wantSame(t, "at first", entry(), `["core",true]`)
+	installSet(u, ".claude.json", "mcpServers.agent-mail.args", `["mcp","--harness","claude"]`)
+	installRun(u)
+	wantSame(t, "after an entry that names no set", entry(), `["core",true]`)
+	installRun(u, "--tools", "session")
+	installRun(u)
+	wantSame(t, "once chosen", entry(), `["session"]`)
+	u.run("uninstall")
+	installRun(u, "--migrate")
+	wantSame(t, "for the session bus's users", entry(), `["session"]`)
 }

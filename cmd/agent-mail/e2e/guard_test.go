@@ -11,7 +11,7 @@ func TestGuardDeniesAnEditUntilTheRelease(t *testing.T) {
 	ana, bob := u.editor("ana"), u.editor("bob")
 	ana.run("claim", "src/{*.go,PEER-PATTERN}", "--reason", "PEER-REASON", "--ttl", "90m")
 	for range 2 {
-		bob.edits("src/y.go").denied(`"src/y.go" is claimed by `+ana.name, "busy", "1h left", "send_mail (session "+ana.name+")", "you will be told")
+		bob.edits("src/y.go").denied(`"src/y.go" is claimed by `+ana.name, "busy", "1h left", "send_mail (to "+ana.name+")", "you will be told")
 	}
 	bob.edits("src/line\nbreak.go").denied(`"src/line\nbreak.go"`)
 	bob.edits("src/y.md").passed()

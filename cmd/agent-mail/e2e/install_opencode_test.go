@@ -31,7 +31,7 @@ func TestInstallEditsTheOpenCodeFileThatTheUserHas(t *testing.T) {
 			wantEntry := func(exe string) {
 				t.Helper()
 				wantSame(t, "the entry", installGet(u, openCodeFolder+want, "mcp.agent-mail").Raw,
-					`{"type":"local","command":[`+harness.JSON(exe)+`,"mcp","--harness","opencode"]}`)
+					`{"type":"local","command":[`+harness.JSON(exe)+`,"mcp","--harness","opencode","--tools","core"]}`)
 				for file, text := range installSnapshot(u) {
 					if file != openCodeFolder+want {
 						wantNotIn(t, text, `"local"`)
@@ -83,7 +83,7 @@ func TestInstallRepairsOurPluginAndSparesItsNeighbors(t *testing.T) {
 func TestInstallPrintShowsAnEntryAndChangesNothing(t *testing.T) {
 	u := installUser(t, installSamples())
 	original := installSnapshot(u)
-	for flags, args := range map[string]string{"": `"mcp"`, "--json": `"mcp"`, "--tools core": `"mcp","--tools","core"`} {
+	for flags, args := range map[string]string{"": `"mcp","--tools","core"`, "--json": `"mcp","--tools","core"`, "--tools team": `"mcp","--tools","team"`} {
 		printed := u.run(strings.Fields("install --print " + flags)...)
 		wantSame(t, "the entry", gjson.Get(printed, "@ugly").Raw, `{"mcpServers":{"agent-mail":{"command":`+harness.JSON(binary)+`,"args":[`+args+`]}}}`)
 	}

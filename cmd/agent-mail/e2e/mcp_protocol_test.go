@@ -47,7 +47,7 @@ func TestMCPToolLists(t *testing.T) {
 		"core": {5500, core},
 		"session": {11_000, append([]string{
 			"delivery_status", "mute_notifications", "unmute_notifications", "set_inbound_policy", "claim_experiment", "list_claims",
-			"acquire_work", "update_work", "list_work", "release_work", "recover_coordination",
+			"acquire_work", "finish_work", "update_work", "list_work", "release_work", "recover_coordination",
 			"request_coordination_transfer", "respond_coordination_transfer", "list_coordination_transfers",
 		}, core...)},
 	} {

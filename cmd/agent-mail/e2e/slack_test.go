@@ -141,7 +141,7 @@ func TestSlackRepliesReachTheAgent(t *testing.T) {
 	u.run("start")
 	awaitTick(missed)
 	inbox := u.run("inbox", "--as", "ana")
-	wantIn(t, inbox, "from Overseer ↩1: yes, deploy", "from Overseer: then tag it")
+	wantIn(t, inbox, "from Overseer (the user, in Slack) ↩1: yes, deploy", "from Overseer (the user, in Slack): then tag it")
 	wantSame(t, "messages from the person", strings.Count(inbox, "from Overseer"), 2)
 	wantNotIn(t, shownInSlack(slack), "yes, deploy")
 }

@@ -93,6 +93,9 @@ func takeOver(c *roster.Call, req api.TakeOverRequest) (got api.Inheritance, err
 		got.Unread += mail.Bequeath(c, c.Agent(id), heir)
 	}
 	changes.Bequeath(c, old, heir)
+	for i := range got.Changes {
+		got.Changes[i].Agent = heir.Name
+	}
 	mail.Notify(c, old, old.Project, fmt.Sprintf("%q has taken over your unread mail, claims and uncommitted changes. Leave that work to it.", heir.Name), running)
 	if !actor.InSession {
 		mail.Notify(c, heir, heir.Project, fmt.Sprintf("You have been given the work of %q. list_coordination and changes show what is now yours.", old.Name), true)

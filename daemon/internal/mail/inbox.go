@@ -182,7 +182,8 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 	arrived := api.Arrived{IDs: []int64{}, Latest: newestMessage(c), Now: c.Now}
 	switch {
 	case req.ReplyTo != 0:
-		if _, err := mustView(c, box.actor, req.ReplyTo); err != nil {
+		question, err := mustView(c, box.actor, req.ReplyTo)
+		if err != nil {
 			return arrived, err
 		}
 		for _, id := range store.Column[int64](c.Tx, "SELECT id FROM messages WHERE reply_to = ? AND reply_to > 0 ORDER BY id", req.ReplyTo) {
@@ -190,8 +191,8 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 				arrived.IDs = append(arrived.IDs, id)
 			}
 		}
-		if req.Conversing && len(arrived.IDs) == 0 {
-			converse(c, box.actor, req.ReplyTo, &arrived)
+		if len(arrived.IDs) == 0 && question.sentBy(c, box.actor) { // nobody else may learn who had a blind copy
+			converse(c, box.actor, req, &arrived)
 		}
 	case !box.whole:
 		arrived.IDs = oldestWaiting(c, box.actor.IDs, most)
@@ -203,15 +204,17 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 }
 
 // converse looks for an answer that does not say what it answers and, failing that, at who might give one.
-func converse(c *roster.Call, actor *roster.Actor, question int64, arrived *api.Arrived) {
+func converse(c *roster.Call, actor *roster.Actor, req api.ArrivalsRequest, arrived *api.Arrived) {
 	const most = 5
-	copies := deliveriesOf(c, question)
-	arrived.Hopeless = len(copies) > 0
+	copies := deliveriesOf(c, req.ReplyTo)
+	arrived.Hopeless = req.Conversing && len(copies) > 0
 	for _, d := range copies {
 		a := c.Heir(c.Agent(d.agent))
 		for _, agent := range actor.IDs {
-			arrived.IDs = append(arrived.IDs, store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
-				isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, question, a.ID, roleAll)...)
+			if req.Conversing {
+				arrived.IDs = append(arrived.IDs, store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
+					isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, req.ReplyTo, a.ID, roleAll)...)
+			}
 		}
 		r := api.Recipient{Name: a.Name, Outlook: outlook(c, a, d, false), Presence: c.Presence(a)}
 		arrived.Hopeless = arrived.Hopeless && (r.Presence.State == api.Offline || r.Outlook == api.Never)

@@ -73,6 +73,7 @@ func (m Manner) sendMail(ctx context.Context, c tool.Client, a sendArgs) (string
 	if err != nil || !a.Wait {
 		return m.Sent(sent), err
 	}
+	m.Converses = true
 	text, answered, err := m.awaitAnswer(ctx, c, sent.ID, longestWait)
 	if err != nil {
 		text = "the wait for an answer failed: " + err.Error() // the mail has gone all the same

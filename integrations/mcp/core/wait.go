@@ -34,7 +34,7 @@ func (m Manner) waitForMail(ctx context.Context, c tool.Client, a waitArgs) (str
 
 // awaitAnswer returns the answer to a message or, failing that, what its recipients are doing.
 func (m Manner) awaitAnswer(ctx context.Context, c tool.Client, id int64, timeout time.Duration) (text string, answered bool, err error) {
-	arrived, err := api.Await(ctx, api.Arrivals, c.Service, c.Caller, api.ArrivalsRequest{ReplyTo: id, Conversing: true}, timeout)
+	arrived, err := api.Await(ctx, api.Arrivals, c.Service, c.Caller, api.ArrivalsRequest{ReplyTo: id, Conversing: m.Converses}, timeout)
 	if err != nil {
 		return "", false, err
 	}

@@ -14,6 +14,8 @@ type Set struct {
 	Tools []Tool
 	// Instructions are useful within 250 characters, which is all that some harnesses show.
 	Instructions string
+	// Rows words the mail that is pushed down a channel, if the set can take that.
+	Rows func([]api.Message, api.Time) []string
 }
 
 // Offers reports whether the set has a tool of that name.
