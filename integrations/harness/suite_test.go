@@ -50,7 +50,7 @@ var suite = map[string]struct {
 	},
 	"codex": {
 		hooks: map[string]api.AttendRequest{
-			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"start": {Moment: api.SessionStart, Displaces: true}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
 			"subagent": {Moment: api.Prompt, Silent: true}, "interrupt": {Moment: api.Interrupt},
 			"tool": {Moment: api.AfterTool}, "stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
 			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "compacted": {Moment: api.SessionStart, Forgot: true},

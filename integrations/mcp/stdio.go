@@ -52,7 +52,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 		InitializedHandler: func(_ context.Context, req *sdk.InitializedRequest) {
 			client := clientName(req.Session.InitializeParams())
 			if channeler, ok := s.harness(client).(harness.Channeler); ok && hasCoreTools(set) {
-				go pusher{rows: s.set.Rows, s.Service, s.caller(client, nil, nil), started, channeler.ChannelProtocol().Method, writer}.run(pushing)
+				go pusher{s.set.Rows, s.Service, s.caller(client, nil, nil), started, channeler.ChannelProtocol().Method, writer}.run(pushing)
 			}
 		},
 	})

@@ -88,8 +88,8 @@ func TestInstallChoosesCoreAndKeepsAChosenSet(t *testing.T) {
 	wantSame(t, "after an entry that names no set", entry(), `["core",true]`)
 	installRun(u, "--tools", "session")
 	installRun(u)
-	wantSame(t, "once chosen", entry(), `["session"]`)
+	wantSame(t, "once chosen", entry(), `["session",true]`)
 	u.run("uninstall")
 	installRun(u, "--migrate")
-	wantSame(t, "for the session bus's users", entry(), `["session"]`)
+	wantSame(t, "for the session bus's users", entry(), `["session",true]`)
 }

@@ -64,11 +64,11 @@ func TestAForgottenClaimGivesWayToAWaiter(t *testing.T) {
 	w.pass(2 * time.Minute)
 	w.sweep()
 	equal(t, "claims left", len(w.claims()), 2)
+	equal(t, "an edit under the other is denied", ana.edit("unwanted.go").Deny, false)
 	mentions(t, strings.Join(ana.unread(), "\n"), "a.go")
 	mentions(t, strings.Join(bob.unread(), "\n"), "a.go", "idle")
 	equal(t, "granted after 16", ana.claim("a.go").Ready(), true)
 	equal(t, "a claim with an end, then", ana.claim("timed.go").Ready(), false)
-	equal(t, "an edit under the other is denied", ana.edit("unwanted.go").Deny, false)
 }
 
 func TestAClaimStaysWithAHolderThatIsAtWorkOrAtADialog(t *testing.T) {

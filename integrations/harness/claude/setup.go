@@ -16,11 +16,11 @@ type server struct {
 	Command string   `json:"command"`
 	Args    []string `json:"args"`
 	// AlwaysLoad spares the model a tool search, without which it would look for peers with its own tools.
-	AlwaysLoad bool `json:"alwaysLoad,omitzero"`
+	AlwaysLoad bool `json:"alwaysLoad"`
 }
 
 func serverEntry(in harness.Installation) server {
-	return server{"stdio", in.Exe, in.ServerArgs(name), in.ToolSet == "core"}
+	return server{"stdio", in.Exe, in.ServerArgs(name), true}
 }
 
 func settingsPath(getenv func(string) string) string {
