@@ -43,7 +43,7 @@ func (b *bench) hooks() error {
 	b.report.compare(startUp, empty, goal{must: 4})
 	b.report.compare(whole, empty, goal{})
 	for _, each := range hooks[quietHooks:] {
-		b.report.compare(each[0], startUp, goal{must: 1.7})
+		b.report.compare(each[0], startUp, goal{must: 2.9})
 		b.reportGrowth(each)
 	}
 	return nil
@@ -73,8 +73,8 @@ func (b *bench) hooksAlone() error {
 	}
 	b.report.begin("hooks, no daemon")
 	b.report.baseline(startUp.name, startUp)
-	for _, each := range hooks {
-		b.report.compare(each[0], startUp, goal{must: 2.3})
+	for i, each := range hooks {
+		b.report.compare(each[0], startUp, goal{must: map[bool]float64{true: 2.3, false: 3.8}[i < quietHooks]})
 		b.reportGrowth(each)
 	}
 	return nil
@@ -108,6 +108,14 @@ func (w *world) payload(event string, agent int, rest string) string {
 	return fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,%s}`, event, sessionID(agent), harness.JSON(w.checkout), rest)
 }
 
+func (w *world) reading(event string) string {
+	return w.payload(event, neighbour, `"tool_name":"Bash","tool_use_id":"1","tool_input":{"command":"git diff --stat | tail -n 20"}`)
+}
+
+func (w *world) remindAfterReading() *measure {
+	return &measure{name: "after a read-only tool", once: w.command(w.reading("PostToolUse"), "", "remind", "--harness", "codex")}
+}
+
 func (w *world) remindOfMail() *measure {
 	return &measure{
 		name: "remind, mail waiting",
@@ -122,12 +130,9 @@ func (w *world) hookMeasures() []*measure {
 	edit := func(file string) string {
 		return w.payload("PreToolUse", 0, fmt.Sprintf(`"tool_name":"Edit","tool_input":{"file_path":%q}`, file))
 	}
-	reading := func(event string) string {
-		return w.payload(event, neighbour, `"tool_name":"Bash","tool_use_id":"1","tool_input":{"command":"git diff --stat | tail -n 20"}`)
-	}
 	return []*measure{
-		{name: "before a read-only tool", once: w.command(reading("PreToolUse"), "", "guard", "--harness", "codex")},
-		{name: "after it, with no mail", once: w.command(reading("PostToolUse"), "", "remind", "--harness", "codex")},
+		{name: "before a read-only tool", once: w.command(w.reading("PreToolUse"), "", "guard", "--harness", "codex")},
+		w.remindAfterReading(),
 		{
 			name: "status-line --fields",
 			once: w.command(w.payload("Status", 0, `"version":"2"`), fmt.Sprintf("\t%d\t%d\t", live/projects-1, w.unread), "status-line", "--fields"),

@@ -31,7 +31,7 @@ func (b *bench) load() error {
 		}
 		bareRate, rate = bareRate+alone/turns, rate+flooded/turns
 	}
-	startUp, remind := b.startUp(), b.large.remindOfMail()
+	startUp, remind := b.startUp(), b.large.remindAfterReading()
 	if _, err := b.large.flood(func() error { return takeTurns(3*b.rounds, startUp, remind) }); err != nil {
 		return err
 	}

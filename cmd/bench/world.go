@@ -76,12 +76,12 @@ func newWorld(ctx context.Context, binary string, s size, hosts []api.Process, s
 	w.paths, err = configs.Locate(func(name string) string { return map[string]string{"HOME": home.Dir}[name] })
 	w.daemon = (&client.Client{Paths: w.paths}).Daemon()
 	for _, step := range []func() error{
-		func() error { return os.MkdirAll(home.Path("app", ".git"), 0o700) },
-		func() error { return os.WriteFile(home.Path("app", ".git", "HEAD"), nil, 0o600) },
+		home.Command(ctx, home.Dir, "git", "init", "--quiet", "app").Run,
 		func() error {
 			return os.WriteFile(home.Path("app", ".agent-mail-project"), []byte(projectKey(0)), 0o600)
 		},
 		w.command("", "set", "config", "set", "message_rate_limit_per_minute", "0"),
+		w.command("", "set", "config", "set", "wake_budget", "0"),
 		func() error { return w.fill(seeds) },
 		w.command("", "started", "start"),
 		w.resume,
