@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -74,6 +75,7 @@ type daemon struct {
 
 // Run serves until ctx ends, or until the daemon has lost its store or socket.
 func Run(ctx context.Context, opts Options) (err error) {
+	debug.SetGCPercent(300)
 	lock, err := acquire(opts.Paths.Lock)
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ type conn struct {
 // which starves a writer. whileBusy starts it afresh. None of these writes to
 // the file, which may be a later release's.
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
-	"&_pragma=journal_size_limit(16777216)&_pragma=wal_autocheckpoint(4000)&_pragma=fullfsync(1)"
+	"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)&_pragma=cache_size(-8000)"
 
 func connect(path string, delegate func()) (*conn, error) {
 	_, err := os.Stat(path)

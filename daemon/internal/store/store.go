@@ -8,6 +8,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,6 +37,7 @@ type Store struct {
 
 	mu         sync.Mutex
 	idle       []*conn
+	writer     *conn
 	patrolling bool
 }
 
@@ -177,7 +179,7 @@ func (s *Store) time() api.Time { return api.At(s.now()) }
 
 // take returns a connection to the files that are at the path now.
 func (s *Store) take(m mode) (*conn, error) {
-	for c := s.takeIdle(); c != nil; c = s.takeIdle() {
+	for c := s.takeIdle(m); c != nil; c = s.takeIdle(m) {
 		// A journal with no name still reads true.
 		if m == readOnly && untouched(c.files.db, stat(s.path)) {
 			return c, nil
@@ -197,11 +199,23 @@ func (s *Store) take(m mode) (*conn, error) {
 	return connect(s.path, s.Delegate)
 }
 
-func (s *Store) takeIdle() (c *conn) {
+// takeIdle keeps one connection for writing, since a commit empties the page cache of every other.
+func (s *Store) takeIdle(m mode) *conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if last := len(s.idle) - 1; last >= 0 {
-		c, s.idle = s.idle[last], s.idle[:last]
+	i := len(s.idle) - 1
+	for j, c := range s.idle {
+		if (c == s.writer) == (m != readOnly) {
+			i = j
+		}
+	}
+	if i < 0 {
+		return nil
+	}
+	c := s.idle[i]
+	s.idle = slices.Delete(s.idle, i, i+1)
+	if m != readOnly {
+		s.writer = c
 	}
 	return c
 }
