@@ -21,7 +21,7 @@ import (
 const (
 	// transferTime is how long a client may take to send a request or read an answer.
 	transferTime    = 30 * time.Second
-	standingWorkers = 32
+	standingWorkers = 2
 )
 
 // listen replaces any socket at the path. Only the lock's holder calls it, so

@@ -13,7 +13,9 @@ import (
 var writers = map[string]func(*shell, []string){
 	"tee": func(s *shell, args []string) {
 		given, files := operandsOf(args, "")
-		s.write(Write{Follows: true, Whole: !given.has("-a --append")}, slices.DeleteFunc(files, func(f string) bool { return strings.HasPrefix(f, "/dev/") })...)
+		s.write(
+			Write{Follows: true, Whole: !given.has("-a --append")},
+			slices.DeleteFunc(files, func(f string) bool { return strings.HasPrefix(f, "/dev/") })...)
 	},
 	"rm": func(s *shell, args []string) {
 		given, files := operandsOf(args, "")

@@ -102,5 +102,7 @@ func BriefClaim(k api.Claim, here api.Place, now api.Time) string {
 	add(k.Contested, "contested, so it blocks nobody yet")
 	add(k.Owner.Status == api.OwnerOffline, "so it blocks nobody")
 	why := cmp.Or(k.Reason, k.Activity, k.Label)
-	return Line(fmt.Sprintf("%d %s: %s%s (%s)%s", k.ID, Subject(k), k.Owner.Name, when(k.Owner.You, " (you)"), strings.Join(facts, ", "), when(why != "", " %q", why)))
+	return Line(
+		fmt.Sprintf("%d %s: %s%s (%s)%s", k.ID, Subject(k), k.Owner.Name, when(k.Owner.You, " (you)"), strings.Join(facts, ", "), when(why != "", " %q", why)),
+	)
 }

@@ -40,7 +40,11 @@ func DescribeWork(c *roster.Call, agents []api.Agent) {
 		}
 		checkout := a.Session.Checkout
 		if _, known := branches[checkout]; !known {
-			branches[checkout] = store.Value[string](c.Tx, "SELECT coalesce(refs ->> '$.branch', '') FROM checkouts WHERE path = ? ORDER BY seen_at DESC", checkout)
+			branches[checkout] = store.Value[string](
+				c.Tx,
+				"SELECT coalesce(refs ->> '$.branch', '') FROM checkouts WHERE path = ? ORDER BY seen_at DESC",
+				checkout,
+			)
 		}
 		agents[i].Branch, agents[i].Changed = branches[checkout], touchedBy(c, c.AuthorOf(&roster.Agent{ID: a.ID}))
 	}

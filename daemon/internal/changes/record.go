@@ -98,7 +98,14 @@ func (k checkout) doubtEarlierCalls(c *roster.Call, author int64, now api.Time) 
 	}, "SELECT facts FROM calls WHERE checkout_id = ? AND author_id = ? AND ends_at = 0", k.id, author) {
 		if !call.Edit && now.Sub(call.Opened) > together {
 			call.Closed, call.Lingers = now, now.Add(api.Lingering)
-			c.Exec("UPDATE calls SET facts = ?, ends_at = ? WHERE checkout_id = ? AND author_id = ? AND id = ?", toJSON(call), call.Lingers, k.id, author, call.ID)
+			c.Exec(
+				"UPDATE calls SET facts = ?, ends_at = ? WHERE checkout_id = ? AND author_id = ? AND id = ?",
+				toJSON(call),
+				call.Lingers,
+				k.id,
+				author,
+				call.ID,
+			)
 		}
 	}
 }

@@ -124,7 +124,11 @@ func (b *blow) toOwner(all *authors, hearer api.Author) string {
 	advice := "To get that back and keep the rest, run: agent-mail recover --all"
 	switch {
 	case b.actor.Meets(hearer):
-		text = fmt.Sprintf("Something removed or rewrote %s, while a command of yours and one of %s were both running.", work, all.who(without(b.actor, hearer)))
+		text = fmt.Sprintf(
+			"Something removed or rewrote %s, while a command of yours and one of %s were both running.",
+			work,
+			all.who(without(b.actor, hearer)),
+		)
 		advice = "Unless you meant that, run: agent-mail recover --all"
 	case !b.actor.Certain():
 		text = fmt.Sprintf("Something removed or rewrote %s. It may have been %s.", work, all.who(b.actor))
@@ -168,7 +172,12 @@ func tellOfBreaches(c *roster.Call, all *authors, at api.Place, actor api.Author
 	const most = 5
 	for _, b := range breaches[:min(len(breaches), most)] {
 		count := render.Count(len(b.Files), "file")
-		mail.Warn(c, b.Holder, b.Subagent, fmt.Sprintf("A command of %s changed %s under your claim %d. 'agent-mail changes' shows what.", all.who(actor), count, b.Claim))
+		mail.Warn(
+			c,
+			b.Holder,
+			b.Subagent,
+			fmt.Sprintf("A command of %s changed %s under your claim %d. 'agent-mail changes' shows what.", all.who(actor), count, b.Claim),
+		)
 		for _, suspect := range all.each(actor) {
 			text := fmt.Sprintf("You changed %s that %q has claimed (claim %d). It has been told; agree with it before you go on.", count, b.Name, b.Claim)
 			if !actor.Certain() {

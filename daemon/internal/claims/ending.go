@@ -34,7 +34,12 @@ func (k *claim) finish(c *roster.Call, end api.ClaimEnd) {
 	case end.How == done:
 		k.tell(c, k.ownerID, false, fmt.Sprintf("%s has been marked done by %q%s.", yours, end.By, k.note()))
 	case end.How == yielded:
-		k.tell(c, k.ownerID, false, yours+" has given way to another agent, since you were idle and had nothing uncommitted under it. Claim it again if you need it.")
+		k.tell(
+			c,
+			k.ownerID,
+			false,
+			yours+" has given way to another agent, since you were idle and had nothing uncommitted under it. Claim it again if you need it.",
+		)
 	case end.How == forced && end.Authority == byThePerson && end.By == api.Overseer:
 		k.tell(c, k.ownerID, false, yours+" was released by the user. You no longer hold it.")
 	case end.How == expired:

@@ -82,7 +82,12 @@ func takeOver(c *roster.Call, req api.TakeOverRequest) (got api.Inheritance, err
 	case c.Heir(old).ID != old.ID && c.Heir(old).ID != heir.ID:
 		return got, api.Errorf(api.Forbidden, "%s has taken over from %s already; write to it, or take that one over", c.Heir(old).Name, old.Name)
 	case running && !c.IsPersonHere():
-		return got, api.Errorf(api.Forbidden, "%s has not ended, so only the user can hand its work on; they can run: agent-mail takeover %[1]q --as %q", old.Name, heir.Name)
+		return got, api.Errorf(
+			api.Forbidden,
+			"%s has not ended, so only the user can hand its work on; they can run: agent-mail takeover %[1]q --as %q",
+			old.Name,
+			heir.Name,
+		)
 	}
 	work, err := changes.List(c, api.ChangesRequest{Project: req.Project, Agent: old.UID})
 	if err != nil {
@@ -96,9 +101,21 @@ func takeOver(c *roster.Call, req api.TakeOverRequest) (got api.Inheritance, err
 	for i := range got.Changes {
 		got.Changes[i].Agent = heir.Name
 	}
-	mail.Notify(c, old, old.Project, fmt.Sprintf("%q has taken over your unread mail, claims and uncommitted changes. Leave that work to it.", heir.Name), running)
+	mail.Notify(
+		c,
+		old,
+		old.Project,
+		fmt.Sprintf("%q has taken over your unread mail, claims and uncommitted changes. Leave that work to it.", heir.Name),
+		running,
+	)
 	if !actor.InSession {
-		mail.Notify(c, heir, heir.Project, fmt.Sprintf("You have been given the work of %q. list_coordination and changes show what is now yours.", old.Name), true)
+		mail.Notify(
+			c,
+			heir,
+			heir.Project,
+			fmt.Sprintf("You have been given the work of %q. list_coordination and changes show what is now yours.", old.Name),
+			true,
+		)
 	}
 	c.SetHeir(old, heir)
 	return got, nil

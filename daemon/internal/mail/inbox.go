@@ -212,8 +212,10 @@ func converse(c *roster.Call, actor *roster.Actor, req api.ArrivalsRequest, arri
 		a := c.Heir(c.Agent(d.agent))
 		for _, agent := range actor.IDs {
 			if req.Conversing {
-				arrived.IDs = append(arrived.IDs, store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
-					isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, req.ReplyTo, a.ID, roleAll)...)
+				arrived.IDs = append(
+					arrived.IDs,
+					store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
+						isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, req.ReplyTo, a.ID, roleAll)...)
 			}
 		}
 		r := api.Recipient{Name: a.Name, Outlook: outlook(c, a, d, false), Presence: c.Presence(a)}

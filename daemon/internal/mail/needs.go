@@ -22,7 +22,15 @@ const (
 // Needs finds the mail that waits for the person or is stuck. It also counts what it leaves out.
 func Needs(c *roster.Call, scope roster.Scope) (needs []api.Need, unlisted int) {
 	needs, unlisted = forThePerson(c, scope)
-	return slices.Concat(needs, stuckAgents(c, scope), stoppedLoops(c, scope), pendingContacts(c, scope), overdueAcks(c, scope), unseenMail(c, scope), heldMail(c, scope)), unlisted
+	return slices.Concat(
+		needs,
+		stuckAgents(c, scope),
+		stoppedLoops(c, scope),
+		pendingContacts(c, scope),
+		overdueAcks(c, scope),
+		unseenMail(c, scope),
+		heldMail(c, scope),
+	), unlisted
 }
 
 func needOf(kind api.NeedKind, a *roster.Agent, m *message, format string, args ...any) api.Need {

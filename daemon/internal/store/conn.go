@@ -27,7 +27,8 @@ type conn struct {
 
 // The busy timeout is short because SQLite backs off ever longer within it,
 // which starves a writer. whileBusy starts it afresh. None of these writes to
-// the file, which may be a later release's.
+// the file, which may be a later release's. The cache holds the index pages that sends keep
+// rewriting, and a long journal lets many of those writes share one checkpoint.
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
 	"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)&_pragma=cache_size(-8000)"
 

@@ -108,7 +108,11 @@ func Tidy(c *roster.Call) {
 		return
 	}
 	// An experiment's number stays used, and a forced release stays on record.
-	c.Exec("DELETE FROM claims WHERE ended_at BETWEEN 1 AND ? AND kind != ? AND authority = '' AND ended_how != 'done'", c.Now.Add(-keepEnded), api.ExperimentClaim)
+	c.Exec(
+		"DELETE FROM claims WHERE ended_at BETWEEN 1 AND ? AND kind != ? AND authority = '' AND ended_how != 'done'",
+		c.Now.Add(-keepEnded),
+		api.ExperimentClaim,
+	)
 	c.Exec("DELETE FROM attempts WHERE created_at < ?", c.Now.Add(-keepEnded))
 	c.Exec("DELETE FROM contacts WHERE expires_at BETWEEN 1 AND ?", c.Now)
 	c.Exec("DELETE FROM volume WHERE hour < ?", c.Now.Add(-48*time.Hour)/api.Time(time.Hour.Milliseconds()))
