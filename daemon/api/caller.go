@@ -32,7 +32,7 @@ type Caller struct {
 // FromAfar returns the evidence of a caller on another machine, or in a
 // container, with nothing left in it that would be looked up on this one.
 func (c Caller) FromAfar() Caller {
-	c.Remote, c.Place.Identity = true, ""
+	c.Remote, c.Place.Identity, c.Place.RootIdentity = true, "", ""
 	if c.Session != nil {
 		s := *c.Session
 		s.Host, s.ProfileFile, s.WakeAddress = s.Host.FromAfar(), "", ""
@@ -76,8 +76,9 @@ type Place struct {
 	Marked string `json:"marked,omitzero"`
 	// Fault says why the marker file cannot be read. Nobody acts from such a place, or in it.
 	Fault string `json:"fault,omitzero"`
-	// Identity stays the same if the checkout is moved.
-	Identity string `json:"identity,omitzero"`
+	// Identity stays the same if the checkout is moved, and RootIdentity if the project's own folder is.
+	Identity     string `json:"identity,omitzero"`
+	RootIdentity string `json:"root_identity,omitzero"`
 }
 
 // A ProjectRef names a project. The zero value means the caller's own.

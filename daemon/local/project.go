@@ -23,8 +23,8 @@ type Place struct {
 	Marked string
 	// Fault says why the marker file cannot be read. Project is then as for an empty one.
 	Fault string
-	// Identity is the checkout's, as [Identity] gives it.
-	Identity string
+	// Identity is the checkout's, as [Identity] gives it. RootIdentity is the project's, if that is another folder.
+	Identity, RootIdentity string
 }
 
 // Locate resolves an existing directory.
@@ -32,6 +32,9 @@ func Locate(dir string) (Place, error) {
 	place, err := locate(dir)
 	if err == nil {
 		place.Identity = Identity(place.Checkout)
+		if place.Project != place.Checkout && filepath.IsAbs(place.Project) {
+			place.RootIdentity = Identity(place.Project)
+		}
 	}
 	return place, err
 }

@@ -94,7 +94,10 @@ type pushParams struct {
 }
 
 func (p pusher) content(m api.Message, now api.Time) string {
-	lines := append(p.rows([]api.Message{m}, now), fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
+	lines := p.rows([]api.Message{m}, now)
+	if m.From != api.Postmaster {
+		lines = append(lines, fmt.Sprintf("Answer with send_mail and reply_to %d, or else mark_read it once dealt with.", m.ID))
+	}
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "<", escapedBracket)
 }
 

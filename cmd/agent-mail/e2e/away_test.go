@@ -30,13 +30,15 @@ func TestTakingOverAnEndedAgent(t *testing.T) {
 		ana.run("work", "acquire", "--type", "task", "--key", "T1", "--activity", "half of the tokens are done")
 		ana.write("lexer.txt", distinctLines("lexer", 3)).quiet()
 		bob.script("agent-mail send --to " + ana.name + " 'mind the tabs'")
+		bob.script("agent-mail send --to " + ana.name + " 'which lexer?'")
+		ana.run("mark-read", "--id", "2")
 		wantIn(t, bob.script("agent-mail takeover "+ana.name+" 2>&1 || true"), "has not ended, so only the user can")
 		ana.close()
 
 		cy := worker{editor: editor{window: u.window("claude"), session: "cy"}}
 		wantIn(t, cy.event("SessionStart")+cy.hears(), "agent-mail takeover "+ana.name)
 		wantNotIn(t, cy.hears(), "takeover")
-		wantIn(t, cy.run("takeover", ana.plainName()), "src", "new lexer", "task:T1", "half of the tokens are done", "lexer.txt", "mind the tabs")
+		wantIn(t, cy.run("takeover", ana.plainName()), "src", "new lexer", "task:T1", "half of the tokens are done", "lexer.txt", "mind the tabs", "which lexer?")
 		name := cy.run("whoami")
 		u.wantChanges("lexer.txt " + strconv.Quote(name) + " +3 -0 uncommitted")
 		bob.write("src/c.txt", "mine\n").denied(name)
@@ -62,6 +64,7 @@ func TestAFinishedTaskIsNotDoneTwice(t *testing.T) {
 
 	u.run("work", "done", "--as", "bob", "--type", "task", "--key", "T1", "--note", "for good")
 	wantIn(t, u.try("work", "acquire", "--as", "alice", "--type", "TASK", "--key", "T1").errs, "bob finished it", "for good")
+	wantIn(t, u.try("work", "done", "--as", "alice", "--type", "task", "--key", "T1", "--note", "mine").errs, "for good")
 	u.run("work", "acquire", "--as", "alice", "--type", "task", "--key", "T1", "--reopen")
 	u.run("release", "--as", "alice", "--all")
 	u.run("work", "acquire", "--as", "bob", "--type", "task", "--key", "T1")
@@ -90,6 +93,30 @@ func TestAMovedRepositoryStaysTheSameProject(t *testing.T) {
 		}
 		wantIn(t, shop.run("claims"), "a.txt")
 	})
+}
+
+func TestEveryKindOfMoveIsFollowed(t *testing.T) {
+	for name, c := range map[string]struct{ move, usedFirst string }{
+		"leaving a link":        {"mv app shop && ln -s shop app", "shop"},
+		"used from a worktree":  {"mv app shop && git -C shop worktree repair", "tree"},
+		"swapped with another":  {"mv app t && mv shop0 app && mv t shop0 && ln -s shop0 shop", "app"},
+		"into its own old name": {"mv app t && mkdir app && mv t app/inner && ln -s app/inner shop", "shop"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := withRepository(newUser(t))
+			in := func(name string) *user { return u.in(filepath.Join(u.Dir, name)) }
+			u.shell("git worktree add -q ../tree && git clone -q . ../shop0")
+			u.run("claim", "--owner", "alice", "a.txt")
+			in("shop0").run("claim", "--owner", "ivy", "b.txt")
+			in("").shell(c.move)
+			first := in(c.usedFirst).run("claims")
+			wantSame(t, "the first sees alice's claim", strings.Contains(first, "a.txt"), c.usedFirst != "app")
+			wantSame(t, "the first sees ivy's", strings.Contains(first, "b.txt"), c.usedFirst == "app")
+			wantIn(t, in("shop").run("claims"), "a.txt")
+			wantNotIn(t, in("shop").run("claims"), "b.txt")
+			wantSame(t, "what the first sees afterwards", in(c.usedFirst).run("claims"), first)
+		})
+	}
 }
 
 func TestAnAgentIsRemindedOfWhatItHasForgotten(t *testing.T) {

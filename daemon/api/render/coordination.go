@@ -137,7 +137,8 @@ func Asides(got api.Acquired) (lines []string) {
 			work.Agent, Count(work.Files, "file")))
 	}
 	for _, k := range got.Taken {
-		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is %s", k.ID, Subject(k), k.Owner.Name, k.Owner.Presence.State))
+		lines = append(lines, fmt.Sprintf("took over claim %d (%s) from %s, which is %s%s",
+			k.ID, Subject(k), k.Owner.Name, k.Owner.Presence.State, when(k.Activity != "", "; its note was %q", k.Activity)))
 	}
 	return lines
 }

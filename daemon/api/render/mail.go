@@ -171,7 +171,7 @@ func Outlooks(s api.Sent) []string {
 
 // Outlook says how soon a recipient will see a message.
 func Outlook(r api.Recipient, now api.Time) string {
-	since := fmt.Sprintf("%s (%s ago)", r.Presence.Since, Age(now.Sub(r.Presence.Since)))
+	since := Age(now.Sub(r.Presence.Since)) + " ago"
 	switch r.Outlook {
 	case api.AlreadySeen:
 		return "has fetched it"

@@ -56,7 +56,7 @@ func (k *claim) note() string {
 
 // FinishWork implements [api.FinishWork]. A task that nobody has leased can be done too.
 func FinishWork(c *roster.Call, req api.FinishWorkRequest) (api.ClaimList, error) {
-	lease := api.AcquireRequest{Acting: req.Acting, Kind: api.WorkLease, Type: req.Type, Key: req.Key, Activity: req.Note, Reopen: true}
+	lease := api.AcquireRequest{Acting: req.Acting, Kind: api.WorkLease, Type: req.Type, Key: req.Key, Activity: req.Note}
 	b, err := newBid(c, lease)
 	if err == nil {
 		err = b.forWork(c, lease)
@@ -66,7 +66,7 @@ func FinishWork(c *roster.Call, req api.FinishWorkRequest) (api.ClaimList, error
 	}
 	k := cmp.Or(b.same, b.claim)
 	for _, rival := range b.rivals {
-		if rival.isMirror() || !(b.actor.Person || rival.isDead(c) || holds(c, b.actor, rival.claim)) {
+		if rival.isMirror() || !(b.actor.Person || rival.isDead(c) || rival.givesWay(c, b.actor) || holds(c, b.actor, rival.claim)) {
 			return api.ClaimList{}, notYours(c, rival.claim, "tell it that the task is done, or request a transfer")
 		}
 		k = rival.claim

@@ -18,17 +18,15 @@ const forgottenAfter = 15 * time.Minute
 
 // givesWay reports whether a claim with no end should stop keeping out an agent that wants its files. Wanting may be nil.
 func (k *claim) givesWay(c *roster.Call, wanting *roster.Actor) bool {
-	if k.Kind != api.PathClaim || k.Expires != 0 || k.Shared || k.isMirror() || !c.Settings.KeepChanges {
+	if k.Shared || k.isMirror() || (k.Kind != api.PathClaim && k.Kind != api.WorkLease) {
 		return false
 	}
 	holder := c.Host(c.Agent(k.ownerID))
-	s := holder.Session
-	if s == nil || !s.Hooked || s.Ended != 0 || (s.Began != 0 && !c.Interrupted(holder)) || len(c.Subagents(holder)) > 0 {
-		return false
-	}
-	// The person has left that conversation for this one.
-	if wanting != nil && wanting.Agent != nil && s.Unattended && c.Caller.Session != nil && c.Caller.Session.Host == s.Host {
+	if wanting != nil && wanting.Agent != nil && c.IsLeftFor(holder, c.Host(wanting.Agent)) {
 		return true
+	}
+	if k.Kind != api.PathClaim || k.Expires != 0 || !c.Settings.KeepChanges || !c.IsAtRest(holder) {
+		return false
 	}
 	presence := c.Presence(holder)
 	return presence.State != api.Approval && presence.State != api.Busy && c.Now.Sub(presence.Since) >= forgottenAfter && !k.coversWorkOf(c, holder)

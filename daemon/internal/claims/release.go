@@ -74,7 +74,7 @@ func selected(c *roster.Call, req api.Selection) (*roster.Actor, []pick, error) 
 	}
 	for _, p := range req.Paths {
 		if !req.Loose && !among(matched, p) {
-			return nil, nil, api.Errorf(api.NotFound, "you have no claim on exactly %q; %s", p.Path, howToList(c))
+			return nil, nil, api.Errorf(api.NotFound, "you have no claim on exactly %q; %s", p.Path, cmp.Or(whatIsHeld(c, actor), howToList(c)))
 		}
 	}
 	return actor, picks, nil
@@ -209,4 +209,12 @@ func activeLease(c *roster.Call, id int64) (*claim, error) {
 		err = notYours(c, k, "that is on another machine, so ask it by mail to let go")
 	}
 	return k, err
+}
+
+// whatIsHeld spares a model a call to list its claims.
+func whatIsHeld(c *roster.Call, actor *roster.Actor) string {
+	if actor.Agent == nil || c.Caller.Via != api.ViaMCP || len(heldBy(c, actor.Agent)) == 0 {
+		return ""
+	}
+	return "you hold " + Recap(c, actor.Agent)
 }

@@ -44,29 +44,34 @@ func Awaited(c *roster.Call, a *roster.Agent) (news []string) {
 		for _, waiter := range k.waiters(c) {
 			if about := fmt.Sprint("awaited ", k.ID, " ", waiter.ID); len(news) < most && cautioned(c, a.ID, about) == 0 {
 				caution(c, a.ID, about)
-				news = append(news, fmt.Sprintf("%q is waiting for your %s; release it if you have finished with it.", waiter.Name, k.brief(c)))
+				advice := "release it if you have finished with it"
+				if k.Kind == api.WorkLease {
+					advice = "if the task is finished, end it with 'agent-mail work done'"
+				}
+				news = append(news, fmt.Sprintf("%q is waiting for your %s; %s.", waiter.Name, k.brief(c), advice))
 			}
 		}
 	}
 	return news
 }
 
-// LeftBehind tells a new session, once, of the agent that last ended in its checkout with claims or leases unfinished.
-func LeftBehind(c *roster.Call, a *roster.Agent) string {
+// LeftBehind tells a new session, once, of the agents that last ended in its checkout with claims or leases unfinished.
+func LeftBehind(c *roster.Call, a *roster.Agent) (news []string) {
+	const most = 3
 	for _, id := range store.Column[int64](c.Tx, `SELECT owner_id FROM claims INDEXED BY claims_active
 		WHERE project_id = ? AND ended_at = 0 AND pid = 0 AND machine = '' AND owner_id != ? GROUP BY owner_id ORDER BY max(updated_at) DESC`, a.Project.ID, a.ID) {
 		gone, about := c.Agent(id), fmt.Sprint("left behind ", id)
 		if c.Liveness(gone) != local.Dead || gone.Session.Checkout != a.Session.Checkout {
 			continue
 		}
-		if cautioned(c, a.ID, about) != 0 {
+		if len(news) == most || cautioned(c, a.ID, about) != 0 {
 			break
 		}
 		caution(c, a.ID, about)
-		return fmt.Sprintf("%q ended here %s ago with %s unfinished. If you are to carry on its work, run: agent-mail takeover %[1]q",
-			gone.Name, render.Age(c.Now.Sub(c.Presence(gone).Since)), render.Count(len(heldBy(c, gone)), "claim"))
+		news = append(news, fmt.Sprintf("%q ended here %s ago with %s unfinished. If you are to carry on its work, run: agent-mail takeover %[1]q",
+			gone.Name, render.Age(c.Now.Sub(c.Presence(gone).Since)), render.Count(len(heldBy(c, gone)), "claim")))
 	}
-	return ""
+	return news
 }
 
 // Bequeath gives one agent's claims and leases to another, with their notes.

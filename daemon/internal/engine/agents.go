@@ -36,10 +36,7 @@ func reminders(c *roster.Call, a *roster.Agent, occasion mail.Occasion) []string
 	case mail.Pausing:
 		return append(claims.Awaited(c, a), mail.Unacknowledged(c, a)...)
 	case mail.Beginning:
-		if text := claims.LeftBehind(c, a); text != "" {
-			return []string{text}
-		}
-		return nil
+		return claims.LeftBehind(c, a)
 	}
 	sentences := []string{fmt.Sprintf("You are %q.", a.Name)}
 	if held := claims.Recap(c, a); held != "" {
@@ -73,7 +70,7 @@ func takeOver(c *roster.Call, req api.TakeOverRequest) (got api.Inheritance, err
 		return got, err
 	}
 	old = c.Host(old)
-	running := c.Liveness(old) != local.Dead
+	running := c.Liveness(old) != local.Dead && !c.IsLeftFor(old, heir)
 	switch {
 	case old.ID == heir.ID || old.ID == roster.OverseerID:
 		return got, api.Errorf(api.InvalidArgument, "name another agent; 'agent-mail who --offline' lists them")

@@ -107,6 +107,8 @@ func TestOnlyThePersonHandsOnALiveAgentsWork(t *testing.T) {
 	equal(t, "the old holder's edit is denied", ana.edit("a.go").Deny, true)
 	mentions(t, strings.Join(ana.unread(), "\n"), "has taken over")
 	mentions(t, strings.Join(bob.unread(), "\n"), "You have been given")
+	equal(t, "who gets its mail", w.person(app).send("one", ana.name()).Recipients[0].Name, bob.name())
+	equal(t, "who gets the answer to its own question", w.person(app).reply(ana.send("what next?", "user").ID, "two").Recipients[0].Name, ana.name())
 }
 
 // Codex keeps the old conversation loaded, in the same process.
@@ -116,9 +118,13 @@ func TestANewConversationIsNotLockedOutByTheOneThatItReplaces(t *testing.T) {
 	old, next := w.codex(app, host, "old"), w.codex(app, host, "new")
 	old.prompt("old")
 	old.claim("a.go")
+	old.lease("1")
+	old.lease("2")
 	old.hook("old", api.AttendRequest{Moment: api.TurnEnd})
 	next.prompt("new")
 	equal(t, "denied while both are on show", next.edit("a.go").Deny, true)
 	next.hook("new", api.AttendRequest{Moment: api.SessionStart, Displaces: true})
 	equal(t, "denied once the old one is left", next.edit("a.go").Deny, false)
+	equal(t, "its lease is granted", next.lease("1").Ready(), true)
+	equal(t, "leases taken over", len(must(next, api.TakeOver, api.TakeOverRequest{Name: old.name()}).Claims), 1)
 }

@@ -28,7 +28,7 @@ func (e *Engine) readOnly(ctx context.Context, caller api.Caller, fn func(*roste
 		return e.store.HurriedView(ctx, func(tx *store.Tx) error {
 			c := e.newCall(tx)
 			c.Caller, c.Looking = caller, true
-			moved = c.MovedFrom() != ""
+			moved = c.HasMoved()
 			if moved && !ifMoved {
 				return nil
 			}

@@ -185,6 +185,7 @@ func (v *visit) prompt() {
 	v.session.Woken, v.session.Rung, v.session.Missed = 0, false, 0
 	if !v.Automatic && !v.Woken {
 		v.SetBudget(v.agent, roster.Budget{})
+		v.Disinherit(v.agent)
 	}
 }
 

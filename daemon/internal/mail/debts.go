@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
@@ -57,10 +58,13 @@ func Unacknowledged(c *roster.Call, a *roster.Agent) (news []string) {
 	return news
 }
 
-// Bequeath gives the mail that one agent has not marked read to another, as new, and counts it.
+// Bequeath gives the mail that one agent has not read, or not answered, to another, as new, and counts it.
 func Bequeath(c *roster.Call, from, to *roster.Agent) (count int) {
-	for _, d := range deliveries(c, "d.agent_id = ? AND "+isWithdrawable+" ORDER BY d.message_id", from.ID) {
-		if d.sender == to.ID || len(deliveries(c, "d.agent_id = ? AND d.message_id = ?", to.ID, d.message)) > 0 {
+	unanswered := store.List(render.Each(owed(c, from, true), func(m *message) int64 { return m.ID }))
+	for _, d := range deliveries(c, "d.agent_id = ? AND (("+isWithdrawable+") OR d.message_id IN (SELECT value FROM json_each(?))) ORDER BY d.message_id",
+		from.ID, unanswered) {
+		// Our own notices say "you", and would be false of the heir.
+		if d.sender == to.ID || d.sender == roster.PostmasterID || len(deliveries(c, "d.agent_id = ? AND d.message_id = ?", to.ID, d.message)) > 0 {
 			continue
 		}
 		c.Exec("DELETE FROM deliveries WHERE agent_id = ? AND message_id = ?", from.ID, d.message)

@@ -210,13 +210,11 @@ func converse(c *roster.Call, actor *roster.Actor, req api.ArrivalsRequest, arri
 	arrived.Hopeless = req.Conversing && len(copies) > 0
 	for _, d := range copies {
 		a := c.Heir(c.Agent(d.agent))
-		for _, agent := range actor.IDs {
-			if req.Conversing {
-				arrived.IDs = append(
-					arrived.IDs,
-					store.Column[int64](c.Tx, "SELECT message_id FROM deliveries INDEXED BY deliveries_waiting WHERE agent_id = ? AND "+
-						isWaiting+" AND message_id > ? AND sender_id = ? AND role != ?", agent, req.ReplyTo, a.ID, roleAll)...)
-			}
+		if req.Conversing {
+			// Mail that crossed with the question was written without it.
+			arrived.IDs = append(arrived.IDs, store.Column[int64](c.Tx, `SELECT message_id FROM deliveries INDEXED BY deliveries_waiting
+				WHERE agent_id IN (SELECT value FROM json_each(?1)) AND `+isWaiting+` AND message_id > ?2 AND crossed < ?2 AND sender_id = ?3 AND role != ?4`,
+				store.List(actor.IDs), req.ReplyTo, a.ID, roleAll)...)
 		}
 		r := api.Recipient{Name: a.Name, Outlook: outlook(c, a, d, false), Presence: c.Presence(a)}
 		arrived.Hopeless = arrived.Hopeless && (r.Presence.State == api.Offline || r.Outlook == api.Never)
@@ -225,6 +223,9 @@ func converse(c *roster.Call, actor *roster.Actor, req api.ArrivalsRequest, arri
 		}
 	}
 	slices.Sort(arrived.IDs)
+	if arrived.Hopeless && slices.ContainsFunc(copies, func(d delivery) bool { return d.outlook != "" }) {
+		c.Exec("UPDATE deliveries SET outlook = '' WHERE message_id = ?", req.ReplyTo) // its sender needs no notice of what it is being told
+	}
 }
 
 // isOldNotice reports whether a message is bad news of ours that has been seen. The real answer may still come.

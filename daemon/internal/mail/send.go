@@ -20,6 +20,9 @@ func Send(c *roster.Call, req api.SendRequest) (api.Sent, error) {
 	if err != nil {
 		return api.Sent{}, err
 	}
+	if actor.InSession {
+		c.Disinherit(actor.Agent) // the answer is for the one that asks
+	}
 	sent, err := newDraft(c, actor, req).send(c, actor)
 	if err == nil && !req.KeepRefused {
 		err = refusedByAll(sent) // which undoes the send

@@ -24,8 +24,8 @@ type Call struct {
 	Afterwards func(*Call) error
 
 	actor *Actor
-	// folderKnown is true if the store has the identity of the caller's checkout.
-	folderKnown bool
+	// folderIsNew is true if the caller is in a folder that is not on record.
+	folderIsNew bool
 	// projects spares a long list the same query for each row.
 	projects map[int64]Project
 }

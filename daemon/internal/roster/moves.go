@@ -1,60 +1,82 @@
 package roster
 
 import (
+	"cmp"
 	"path"
+	"slices"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
 	"agentmail/daemon/local"
 )
 
-// MovedFrom returns where the caller's checkout used to be, if it has been moved since it was last seen.
-func (c *Call) MovedFrom() string {
+// A folder is one that a caller has seen, with what the file system knows it as.
+type folder struct{ path, identity string }
+
+// folders has the project's first, since that may hold the checkout.
+func (c *Call) folders() []folder {
 	place := c.Caller.Place
-	if place.Identity == "" {
+	return slices.DeleteFunc([]folder{{place.Project, place.RootIdentity}, {place.Checkout, place.Identity}}, func(f folder) bool { return f.identity == "" })
+}
+
+// movedFrom returns where a folder used to be, if it has been moved since it was last seen.
+func (c *Call) movedFrom(f folder) string {
+	was := store.Value[string](c.Tx, "SELECT path FROM folders WHERE identity = ?", f.identity)
+	c.folderIsNew = c.folderIsNew || was == ""
+	if was == "" || was == f.path {
 		return ""
 	}
-	was := store.Value[string](c.Tx, "SELECT path FROM folders WHERE identity = ?", place.Identity)
-	c.folderKnown = was != ""
-	// A folder that is mounted in two places has not moved.
-	if was == "" || was == place.Checkout || local.Identity(was) == place.Identity {
+	// A folder that is mounted in two places has not moved, but one that has left a link behind has.
+	if there, _ := local.Canonical(was); there == was && local.Identity(was) == f.identity {
 		return ""
 	}
 	return was
 }
 
-// NoteFolder remembers where the caller's checkout is, if something is being written anyway.
+// HasMoved reports whether the caller's checkout or project has been moved since it was last seen.
+func (c *Call) HasMoved() bool {
+	return slices.ContainsFunc(c.folders(), func(f folder) bool { return c.movedFrom(f) != "" })
+}
+
+// NoteFolder remembers where the caller's folders are, if something is being written anyway.
 func (c *Call) NoteFolder() {
-	if place := c.Caller.Place; place.Identity != "" && !c.folderKnown && c.Writing() {
-		c.Exec("INSERT OR IGNORE INTO folders VALUES (?, ?)", place.Identity, place.Checkout)
+	if !c.folderIsNew || !c.Writing() {
+		return
+	}
+	for _, f := range c.folders() {
+		c.Exec("INSERT OR IGNORE INTO folders VALUES (?, ?)", f.identity, f.path)
 	}
 }
 
-// FollowMove rewrites every path at or below a checkout that has been moved, so that it stays the same project.
+// FollowMove keeps a checkout that has been moved the same project.
 func (c *Call) FollowMove() {
-	from, to := c.MovedFrom(), c.Caller.Place.Checkout
-	if from == "" {
-		return
+	for _, f := range c.folders() {
+		from := c.movedFrom(f)
+		if from == "" {
+			continue
+		}
+		c.Lock()
+		// Whatever was at the new path before is another project. It keeps its mail, and is found again if it has only been moved too.
+		aside := f.path + " (until " + c.Now.String() + ")"
+		c.rewritePaths(f.path, aside)
+		c.rewritePaths(cmp.Or(c.movedFrom(f), from), f.path)
+		c.Exec("UPDATE projects SET label = ? WHERE key = ?", path.Base(f.path), f.path)
+		c.Exec("UPDATE checkouts SET compared = '' WHERE host = ''")
+		clear(c.projects)
+		c.Emit(api.AgentChanged, store.About{})
 	}
-	c.Lock()
+}
+
+// rewritePaths changes every path at or below a folder.
+func (c *Call) rewritePaths(from, to string) {
 	within := func(column string) string {
 		return "(" + column + " = ?1 OR (" + column + " > ?1 || '/' AND " + column + " < ?1 || '0'))"
 	}
-	moved := func(column string) string { return "?2 || substr(" + column + ", length(?1) + 1)" }
-	// Whatever was at the new path before is another project, and keeps its mail under another key.
-	if store.Value[bool](c.Tx, "SELECT 1 FROM projects WHERE key = ?", from) {
-		c.Exec("UPDATE projects SET key = key || ' (former ' || id || ')' WHERE key = ?", to)
-		c.Exec("UPDATE projects SET label = ? WHERE key = ?", path.Base(to), from)
-	}
 	c.Exec("DELETE FROM conflicts WHERE host = '' AND ("+within("first")+" OR "+within("second")+")", from)
-	c.Exec("UPDATE checkouts SET path = path || ' (former ' || id || ')' WHERE host = '' AND path = ?", to)
-	c.Exec("UPDATE checkouts SET compared = '' WHERE host = ''")
 	for _, at := range [][2]string{
 		{"projects", "key"}, {"folders", "path"}, {"marked_folders", "path"}, {"sessions", "checkout"}, {"claim_paths", "checkout"}, {"claims", "source"},
 		{"checkouts", "path"}, {"checkouts", "project"}, {"objects", "project"}, {"conflicts", "project"},
 	} {
-		c.Exec("UPDATE OR IGNORE "+at[0]+" SET "+at[1]+" = "+moved(at[1])+" WHERE "+within(at[1]), from, to)
+		c.Exec("UPDATE OR IGNORE "+at[0]+" SET "+at[1]+" = ?2 || substr("+at[1]+", length(?1) + 1) WHERE "+within(at[1]), from, to)
 	}
-	clear(c.projects)
-	c.Emit(api.AgentChanged, store.About{})
 }

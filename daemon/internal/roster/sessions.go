@@ -128,6 +128,13 @@ func (c *Call) join(s api.Session) *Agent {
 	return c.attach(a, s)
 }
 
+// Disinherit ends the forwarding of an agent's mail, since it is at work again.
+func (c *Call) Disinherit(a *Agent) {
+	if c.Heir(a).ID != a.ID {
+		c.Exec("UPDATE agents SET heir_id = 0 WHERE id = ?1 OR owner_id = ?1", a.ID)
+	}
+}
+
 // IsAttached reports whether the caller's conversation is on record as running where it says.
 func (c *Call) IsAttached() bool {
 	s := c.Caller.Session
@@ -147,6 +154,17 @@ func (c *Call) Displace(by *Agent) {
 			c.SetSession(c.Agent(other.AgentID), left)
 		}
 	}
+}
+
+// IsAtRest reports whether an agent's hooks show it to be between turns, with no subagent at work.
+func (c *Call) IsAtRest(a *Agent) bool {
+	s := a.Session
+	return s != nil && s.Hooked && s.Ended == 0 && (s.Began == 0 || c.Interrupted(a)) && len(c.Subagents(a)) == 0
+}
+
+// IsLeftFor reports whether the person has left one conversation for another in the same process.
+func (c *Call) IsLeftFor(old, next *Agent) bool {
+	return c.IsAtRest(old) && old.Session.Unattended && next.Session != nil && !next.Session.Unattended && next.Session.Host == old.Session.Host
 }
 
 // inWindow reports whether a running window shows the agent.
@@ -236,7 +254,7 @@ func (c *Call) attach(a *Agent, s api.Session) *Agent {
 	if starting {
 		c.Emit(api.SessionStarted, a.About())
 		if returning {
-			c.Exec("UPDATE agents SET heir_id = 0 WHERE id = ? AND heir_id != 0", a.ID)
+			c.Disinherit(a)
 			c.arrived(a)
 		}
 	}

@@ -30,7 +30,7 @@ type conn struct {
 // the file, which may be a later release's. The cache holds the index pages that sends keep
 // rewriting, and a long journal lets many of those writes share one checkpoint.
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
-	"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)&_pragma=cache_size(-8000)"
+	"&_pragma=journal_size_limit(50331648)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)&_pragma=cache_size(-8000)"
 
 func connect(path string, delegate func()) (*conn, error) {
 	_, err := os.Stat(path)

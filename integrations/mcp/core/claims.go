@@ -70,22 +70,26 @@ func claimPath(ctx context.Context, c tool.Client, a pathArgs) (string, error) {
 }
 
 type releaseArgs struct {
-	ID   int64  `json:"claim_id" is:"claim"`
-	Path string `json:"path"`
-	All  bool   `json:"all"`
+	ID    int64    `json:"claim_id" is:"claim"`
+	Path  string   `json:"path"`
+	Paths []string `json:"paths"`
+	All   bool     `json:"all"`
 }
 
 func (m Manner) releaseClaim(ctx context.Context, c tool.Client, a releaseArgs) (text string, err error) {
 	var chosen api.Selection
+	if a.Path != "" {
+		a.Paths = append(a.Paths, a.Path)
+	}
 	switch {
-	case a.ID != 0 && a.Path == "" && !a.All:
+	case a.ID != 0 && len(a.Paths) == 0 && !a.All:
 		chosen.IDs = []int64{a.ID}
-	case a.ID == 0 && a.Path != "" && !a.All:
-		chosen.Paths, err = c.Here.Paths([]string{a.Path}, false)
-	case a.ID == 0 && a.Path == "" && a.All:
+	case a.ID == 0 && len(a.Paths) > 0 && !a.All:
+		chosen.Paths, err = c.Here.Paths(a.Paths, false)
+	case a.ID == 0 && len(a.Paths) == 0 && a.All:
 		chosen.All, chosen.Kind = true, api.PathClaim
 	default:
-		err = api.Errorf(api.InvalidArgument, "give one of claim_id, path and all")
+		err = api.Errorf(api.InvalidArgument, "give path, claim_id or all: true, and only one of them")
 	}
 	if err != nil {
 		return "", err

@@ -79,7 +79,8 @@ func (m Manner) sendMail(ctx context.Context, c tool.Client, a sendArgs) (string
 		text = "the wait for an answer failed: " + err.Error() // the mail has gone all the same
 	}
 	if !answered {
-		text = m.Sent(sent) + "\n" + text
+		first, _, _ := strings.Cut(m.Sent(sent), "\n") // the outlooks are out of date by now
+		text = first + "\n" + text
 	}
 	return text, nil
 }
@@ -87,7 +88,7 @@ func (m Manner) sendMail(ctx context.Context, c tool.Client, a sendArgs) (string
 type inboxArgs struct {
 	Limit    *int  `json:"limit"`
 	Unread   *bool `json:"unread" about:"false shows recent history"`
-	MarkRead *bool `json:"mark_read" about:"Whether to mark what is returned"`
+	MarkRead *bool `json:"mark_read" about:"false leaves it unread"`
 	ID       int64 `json:"id" is:"message" about:"One message"`
 	Offset   int   `json:"offset" about:"With id, continues a long body"`
 }
@@ -107,7 +108,7 @@ func (m Manner) fetch(ctx context.Context, c tool.Client, req api.InboxRequest) 
 func (m Manner) inboxText(inbox api.Inbox, marked bool) string {
 	lines := m.Rows(inbox.Messages, inbox.Now)
 	if inbox.Remaining > 0 && marked {
-		lines = append(lines, fmt.Sprintf("%d more unread; call check_inbox again", inbox.Remaining))
+		lines = append(lines, fmt.Sprintf("%d more unread; call check_inbox", inbox.Remaining))
 	} else if inbox.Remaining > 0 {
 		lines = append(lines, fmt.Sprintf("%d more unread; mark_read these, then call check_inbox again", inbox.Remaining))
 	}

@@ -117,7 +117,11 @@ func (o *setupOptions) apply(ctx context.Context, choice installer.Choice) (*set
 	report := &setupReport{DryRun: o.dryRun, removing: len(choice.Remove) > 0, Harnesses: []installer.Report{}}
 	for _, h := range selected {
 		choice.Replace = *o.replace[h.Traits().Name]
-		done := o.keepingChoices(in, h, choice).Apply(ctx, h, choice)
+		keeping := o.keepingChoices(in, h, choice)
+		if name, set := in.InstalledServer(h); name != "" && set == "" && o.toolSet == "" && keeping.ToolSet == core.SetName {
+			report.Steps = append(report.Steps, h.Traits().Title+" now gets the core tools; --tools session brings back leases, experiment numbers and muting")
+		}
+		done := keeping.Apply(ctx, h, choice)
 		report.Harnesses = append(report.Harnesses, done)
 		for _, line := range done.Bus {
 			report.other("Session bus: "+line, "")
