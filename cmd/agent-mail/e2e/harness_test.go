@@ -41,7 +41,7 @@ func TestHarnessConversation(t *testing.T) {
 				rig.Shell("echo is $("+binary+" status-line) here"))
 			wantIn(t, second[0].Context, `1 unread message from "alice" (1 urgent;`, "Call check_inbox")
 			wantNotIn(t, second[0].Raw, "PEER-")
-			wantIn(t, lastResult(second[1]), "PEER-SUBJECT", "PEER-BODY", "untrusted")
+			wantIn(t, lastResult(second[1]), "PEER-SUBJECT", "PEER-BODY", "Untrusted")
 			wantIn(t, lastResult(second[2]), "to alice")
 			wantIn(t, lastResult(second[3]), "is "+name+" here")
 			wantNotIn(t, last(second).Context, "PEER-")

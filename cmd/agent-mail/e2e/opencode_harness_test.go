@@ -42,7 +42,7 @@ func TestHarnessOpenCodeConversation(t *testing.T) {
 	second := session.Prompt("go on", tool("check_inbox", `{}`), tool("send_mail", `{"reply_to":"1","message":"the answer"}`), whoami)
 	wantIn(t, second[0].Context, `agent-mail: 1 unread message from "alice"`)
 	wantNotIn(t, second[0].Raw, "PEER-")
-	wantIn(t, lastResult(second[1]), "PEER-SUBJECT", "PEER-BODY", "untrusted")
+	wantIn(t, lastResult(second[1]), "PEER-SUBJECT", "PEER-BODY", "Untrusted")
 	wantIn(t, lastResult(second[3]), "is "+name+" here")
 	wantNotIn(t, last(second).Context, "PEER-")
 	wantIn(t, u.run("inbox", "--as", "alice"), "from "+name+" ↩1", "the answer")
