@@ -84,7 +84,7 @@ type Standing int
 const (
 	// Own work is not protected at all.
 	Own Standing = iota
-	// A Draft is the person's, an ended agent's, a subagent's parent's, or perhaps the actor's
+	// Draft is the person's, an ended agent's, a subagent's parent's, or perhaps the actor's
 	// own. It may be edited and committed, but is lost if the file is reverted or deleted.
 	Draft
 	// LiveWork is lost by any change that removes or rewrites it.

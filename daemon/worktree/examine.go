@@ -281,7 +281,7 @@ func (v *View) lossesOf(ctx context.Context, s *sighting, clean bool) (losses []
 		reverted := undone || (whole && clean)
 		switch standing := v.Authors.Standing(share.Owner, s.author); {
 		case standing == api.Own:
-		case standing == api.Draft && !reverted && !(whole && byCommand && !share.Owner.Meets(s.author) && s.edit.LeftNoTrace(share.Owner)):
+		case standing == api.Draft && !reverted && (!whole || !byCommand || share.Owner.Meets(s.author) || !s.edit.LeftNoTrace(share.Owner)):
 		case !reverted && (v.ownCallNames(share.Owner, s) || v.wasOnlyMoved(s, share)), v.wasCommitted(ctx, s, share):
 		default:
 			losses = append(losses, share)

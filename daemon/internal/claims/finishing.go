@@ -66,7 +66,8 @@ func FinishWork(c *roster.Call, req api.FinishWorkRequest) (api.ClaimList, error
 	}
 	k := cmp.Or(b.same, b.claim)
 	for _, rival := range b.rivals {
-		if rival.isMirror() || !(b.actor.Person || rival.isDead(c) || rival.givesWay(c, b.actor) || holds(c, b.actor, rival.claim)) {
+		mayEnd := b.actor.Person || rival.isDead(c) || rival.givesWay(c, b.actor) || holds(c, b.actor, rival.claim)
+		if rival.isMirror() || !mayEnd {
 			return api.ClaimList{}, notYours(c, rival.claim, "tell it that the task is done, or request a transfer")
 		}
 		k = rival.claim

@@ -102,7 +102,7 @@ func CheckPaths(c *roster.Call, req api.CheckRequest) (api.Checked, error) {
 		switch conflict := m.conflict(c); {
 		case m.serves(c, actor):
 			checked.Own = append(checked.Own, conflict)
-		case conflict.Claim.Owner.Status != api.OwnerOffline && !(m.blocks() && m.givesWay(c, actor)):
+		case conflict.Claim.Owner.Status != api.OwnerOffline && (!m.blocks() || !m.givesWay(c, actor)):
 			checked.Conflicts, checked.Free = append(checked.Conflicts, conflict), checked.Free && !conflict.Blocks()
 		}
 	}

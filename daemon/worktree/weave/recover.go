@@ -143,7 +143,7 @@ func (m *mending) mend(start, end int, theirs []string) {
 	// Lines that share their closing brace with the lost ones, or that reword them, were written in their place.
 	sharesEnd := end < len(m.w) && m.w[end].By == m.owner && !hasWords(m.w[end].Text) && squeeze(m.w[end].Text) != ""
 	rewords := slices.ContainsFunc(theirs, hasWords) && !slices.ContainsFunc(theirs, func(text string) bool {
-		return hasWords(text) && !(m.byTheLoss[bare(text)] && resemblesAny(text, ours))
+		return hasWords(text) && (!m.byTheLoss[bare(text)] || !resemblesAny(text, ours))
 	})
 	clash := first >= 0 && (replacing || sharesEnd || rewords)
 	var staying []string
