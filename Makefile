@@ -20,7 +20,7 @@ export CGO_ENABLED = 0
 export GOFLAGS += -trimpath -vet=off
 export AGENT_MAIL_TEST_HARNESSES = $(HARNESSES)
 
-.PHONY: build install share dist docs demo test test-race test-nats test-browser test-desktop test-harness test-service test-package test-interactive stress test-rig test-full vet-darwin fuzz harnesses lint bench clean
+.PHONY: build install share dist docs demo test test-race test-nats test-browser test-browser-more test-desktop test-harness test-service test-package test-interactive stress test-rig test-full vet-darwin fuzz harnesses lint bench clean
 
 build:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/agent-mail ./cmd/agent-mail
@@ -78,6 +78,10 @@ test-nats:
 test-browser:
 	go test -count=1 -tags browser -run '^TestBrowser' ./cmd/agent-mail/e2e
 
+# The dashboard in Firefox, and beside a real harness.
+test-browser-more: harnesses
+	go test -count=1 -tags browser,harness -run '^Test(Firefox|SeenInABrowser)' ./cmd/agent-mail/e2e
+
 test-desktop:
 	go test -count=1 -tags desktop -run '^TestDesktop' ./cmd/agent-mail/e2e
 
@@ -104,7 +108,7 @@ stress:
 test-rig: harnesses
 	go test -count=1 -timeout 30m -tags harness,interactive ./cmd/internal/rig
 
-test-full: test test-race test-nats test-browser test-desktop test-harness test-service test-package test-interactive stress test-rig vet-darwin
+test-full: test test-race test-nats test-browser test-browser-more test-desktop test-harness test-service test-package test-interactive stress test-rig vet-darwin
 
 # The benchmark is for Linux alone.
 vet-darwin:

@@ -81,6 +81,9 @@ func (p Paths) Bells() string { return p.Database + ".bells" }
 // Token is the file that holds the bearer token which we made.
 func (p Paths) Token() string { return p.Database + ".token" }
 
+// DashboardOpened is the file that keeps the dashboard on, although the settings have it off.
+func (p Paths) DashboardOpened() string { return p.Database + ".dashboard" }
+
 // sharedSocketDir ignores TMPDIR, which differs between a service and a shell.
 func sharedSocketDir() string { return fmt.Sprintf("/tmp/agent-mail-%d", os.Getuid()) }
 

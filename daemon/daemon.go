@@ -55,7 +55,6 @@ type Web interface {
 	Status() api.HTTPStatus
 	Token() (api.Token, error)
 	OpenDashboard() (link string, err error)
-	CloseDashboard()
 	Close()
 }
 

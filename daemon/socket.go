@@ -148,9 +148,6 @@ func (d *daemon) Do(ctx context.Context, req api.Request) (result json.RawMessag
 		return encode(d.Web.Token())
 	case api.OpenDashboard.Name:
 		return encode(d.Web.OpenDashboard())
-	case api.CloseDashboard.Name:
-		d.Web.CloseDashboard()
-		return json.Marshal(api.None{})
 	}
 	result, err = d.engine.Do(ctx, req)
 	if (api.Is(err, api.StoreUnavailable) || api.Is(err, api.Internal)) && ctx.Err() == nil {

@@ -180,6 +180,8 @@ type ListAgentsRequest struct {
 	AllProjects bool       `json:"all_projects,omitzero"`
 	// Offline includes agents whose session has ended.
 	Offline bool `json:"offline,omitzero"`
+	// Lately includes those whose session has ended within the last hour.
+	Lately bool `json:"lately,omitzero"`
 	// Name selects one agent by any of its addresses, online or not.
 	Name string `json:"name,omitzero"`
 	AgentFilter

@@ -34,7 +34,9 @@ const (
 // ChangesRequest narrows a list of changes. With nothing set, it is all that is uncommitted or lost.
 type ChangesRequest struct {
 	Project ProjectRef `json:"project,omitzero"`
-	Paths   []Path     `json:"paths,omitzero"`
+	// Wide lets Project be a product, or empty for every project.
+	Wide  bool   `json:"wide,omitzero"`
+	Paths []Path `json:"paths,omitzero"`
 	// Mine is the caller's own work, and Agent another's.
 	Mine  bool   `json:"mine,omitzero"`
 	Agent string `json:"agent,omitzero"`
@@ -53,6 +55,7 @@ type Change struct {
 	ID       int64    `json:"id"`
 	Path     FileName `json:"path"`
 	Checkout string   `json:"checkout"`
+	Project  string   `json:"project"`
 	// Agent is whose work it is: a name, or several with "or" between them.
 	Agent   string      `json:"agent"`
 	Added   int         `json:"added"`

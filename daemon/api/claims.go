@@ -101,6 +101,16 @@ type Claim struct {
 	Condition Condition `json:"condition,omitzero"`
 	// End is set once the claim is over.
 	End *ClaimEnd `json:"end,omitzero"`
+	// In a list, Waiting has those that it has turned away, and Matching its paths that cover the one asked about.
+	Waiting  []Waiter `json:"waiting,omitzero"`
+	Matching []string `json:"matching,omitzero"`
+}
+
+// A Waiter is an agent that a claim has turned away.
+type Waiter struct {
+	Name string `json:"name"`
+	// Wanted is the path that it asked for, if any.
+	Wanted string `json:"wanted,omitzero"`
 }
 
 // An Owner is who holds a claim, or asks for one.
@@ -281,7 +291,9 @@ type ListClaimsRequest struct {
 	Condition Condition `json:"condition,omitzero"`
 	// ID selects one claim, active or over, in any project.
 	ID int64 `json:"id,omitzero"`
-	// Ended lists the newest claims that are over, in place of the active ones.
+	// Covering keeps the claims on a path, which may be absolute, or relative to any checkout.
+	Covering string `json:"covering,omitzero"`
+	// Ended lists the claims that ended last, in place of the active ones.
 	Ended bool `json:"ended,omitzero"`
 }
 

@@ -76,12 +76,15 @@ type ConflictHunk struct {
 // ConflictsRequest narrows a list of conflicts.
 type ConflictsRequest struct {
 	Project ProjectRef `json:"project,omitzero"`
-	Paths   []Path     `json:"paths,omitzero"`
+	// Wide is as in [ChangesRequest].
+	Wide  bool   `json:"wide,omitzero"`
+	Paths []Path `json:"paths,omitzero"`
 }
 
 // A MergeConflict is a [FoundConflict] as it is listed. Its arrays have an entry for each side.
 type MergeConflict struct {
-	Path FileName `json:"path"`
+	Path    FileName `json:"path"`
+	Project string   `json:"project"`
 	// Agents are the names on both sides, and Authors those of each.
 	Agents    []string    `json:"agents"`
 	Authors   [2][]string `json:"authors"`

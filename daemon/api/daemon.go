@@ -15,8 +15,6 @@ var (
 	// OpenDashboard turns the daemon's dashboard on until the daemon stops,
 	// and returns a link that signs one browser in.
 	OpenDashboard = declare(Op[None, string]{Name: "daemon.dashboard"})
-	// CloseDashboard undoes that, and leaves it to the settings again.
-	CloseDashboard = declare(Op[None, None]{Name: "daemon.dashboard.close"})
 )
 
 // A StoreCheck is one kind of fault that the store was examined for.

@@ -83,8 +83,17 @@ type ReceiptsRequest struct {
 // A ReceiptList is receipts, oldest first.
 type ReceiptList struct {
 	Receipts []Receipt `json:"receipts"`
+	// Recipients is set if one message was asked for, and has all of them.
+	Recipients []Progress `json:"recipients,omitzero"`
 	// Outbound labels the project that the message went to, if not the caller's.
 	Outbound string `json:"outbound,omitzero"`
+}
+
+// A Progress is how far a message has got with one recipient.
+type Progress struct {
+	Agent string `json:"agent"`
+	// Status is that of its latest [Receipt], fetched for a pull, or unseen if it has none.
+	Status string `json:"status"`
 }
 
 // A Receipt is one step on a message's way to one recipient.

@@ -106,9 +106,12 @@ type Message struct {
 	Expires     Time         `json:"expires,omitzero"`
 	Attachments []Attachment `json:"attachments,omitzero"`
 	// Read and Acknowledged are the viewer's own marks. In a whole project's
-	// mail, they are true once anyone has made them.
+	// mail, Read is true once anyone has read it, and Acknowledged once everyone has acknowledged it.
 	Read         bool `json:"read"`
 	Acknowledged bool `json:"acknowledged"`
+	// Acks counts the recipients that have acknowledged it, of AcksWanted, for a viewer that is not one of them.
+	Acks       int `json:"acks,omitzero"`
+	AcksWanted int `json:"acks_wanted,omitzero"`
 	// ReadAt and AcknowledgedAt are when the viewer made its own.
 	ReadAt         Time `json:"read_at,omitzero"`
 	AcknowledgedAt Time `json:"acknowledged_at,omitzero"`

@@ -117,13 +117,18 @@ const (
 var NeedKinds = []NeedKind{NeedLost, NeedApproval, NeedFailed, NeedStopped, NeedAnswer, NeedContact, NeedConflict, NeedMerge, NeedAck, NeedUnseen, NeedHeld}
 
 // A Route counts the messages from one sender to one recipient. For a broadcast,
-// To is the project's label. Blind copies are left out.
+// To is the project's label. Blind copies are not named, and our own notices are left out.
+// A name that several agents have is followed by its project's.
 type Route struct {
 	From       string `json:"from"`
 	To         string `json:"to"`
 	Unverified bool   `json:"unverified,omitzero"`
 	Broadcast  bool   `json:"broadcast,omitzero"`
 	Count      int    `json:"count"`
+	// Sent counts the sender's messages over all of its routes, each once.
+	Sent    int    `json:"sent"`
+	FromUID string `json:"from_uid,omitzero"`
+	ToUID   string `json:"to_uid,omitzero"`
 }
 
 // An Hour counts the messages that were sent in it.
@@ -145,6 +150,8 @@ type Window struct {
 type ListMessagesRequest struct {
 	Window
 	IDs []int64 `json:"ids,omitzero"`
+	// Agent keeps to the mail from and to the agent with that UID, wherever it is filed.
+	Agent string `json:"agent,omitzero"`
 	// Preview cuts each body to this many bytes.
 	Preview int `json:"preview,omitzero"`
 }
@@ -173,5 +180,6 @@ type ThreadHead struct {
 	First Message `json:"first"`
 	Last  Message `json:"last"`
 	// Unread counts its messages that the caller was sent and has not read.
-	Unread int `json:"unread"`
+	Unread      int   `json:"unread"`
+	FirstUnread int64 `json:"first_unread,omitzero"`
 }

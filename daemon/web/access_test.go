@@ -22,26 +22,29 @@ func samples(token string) map[string]sample {
 	open := func(call, body string) sample { return sample{call, body, 200, 200, 200, 200} }
 	shut := func(call, body string) sample { return sample{call, body, 401, 401, 401, 401} }
 	return map[string]sample{
-		"GET /health":                {"GET /health", "", 200, 200, 200, 401},
-		"POST /notify":               {"POST /notify", `{"project":"app","message":"hi"}`, 200, 401, 401, 401},
-		"GET /api/inbox-reminder":    {"GET /api/inbox-reminder?agent=ana", "", 200, 401, 401, 401},
-		"GET /inbox":                 shut("GET /inbox?project=app", ""),
-		"GET /receipts":              shut("GET /receipts?project=app", ""),
-		"GET /registry":              shut("GET /registry", ""),
-		"POST /read":                 shut("POST /read", `{"project":"app","all":true}`),
-		"GET /api/v1/state":          shut("GET /api/v1/state", ""),
-		"GET /api/state":             shut("GET /api/state", ""),
-		"GET /api/v1/events":         shut("HEAD /api/v1/events", ""),
-		"POST /api/v1/call":          shut("POST /api/v1/call", `{"op":"projects.list","args":{}}`),
-		"/mcp":                       shut("POST /mcp", ping),
-		"/mcp/{$}":                   shut("POST /mcp/", ping),
-		"GET /{$}":                   open("GET /", ""),
-		"GET /index.html":            open("GET /index.html", ""),
-		"GET /mail":                  open("GET /mail", ""),
-		"GET /mail/":                 open("GET /mail/app", ""),
-		"GET /assets/{name}":         open("GET /assets/off.html", ""),
-		"POST /api/dashboard/signin": open("POST /api/dashboard/signin", `{"secret":"`+token+`"}`),
-		"POST /api/dashboard/{op}":   shut("POST /api/dashboard/watch.overview", "{}"),
+		"GET /health":                         {"GET /health", "", 200, 200, 200, 401},
+		"POST /notify":                        {"POST /notify", `{"project":"app","message":"hi"}`, 200, 401, 401, 401},
+		"GET /api/inbox-reminder":             {"GET /api/inbox-reminder?agent=ana", "", 200, 401, 401, 401},
+		"GET /inbox":                          shut("GET /inbox?project=app", ""),
+		"GET /receipts":                       shut("GET /receipts?project=app", ""),
+		"GET /registry":                       shut("GET /registry", ""),
+		"POST /read":                          shut("POST /read", `{"project":"app","all":true}`),
+		"GET /api/v1/state":                   shut("GET /api/v1/state", ""),
+		"GET /api/state":                      shut("GET /api/state", ""),
+		"GET /api/v1/events":                  shut("HEAD /api/v1/events", ""),
+		"POST /api/v1/call":                   shut("POST /api/v1/call", `{"op":"projects.list","args":{}}`),
+		"/mcp":                                shut("POST /mcp", ping),
+		"/mcp/{$}":                            shut("POST /mcp/", ping),
+		"GET /{$}":                            open("GET /", ""),
+		"GET /index.html":                     open("GET /index.html", ""),
+		"GET /mail":                           open("GET /mail", ""),
+		"GET /mail/":                          open("GET /mail/app", ""),
+		"GET /assets/{name}":                  open("GET /assets/off.html", ""),
+		"POST /api/dashboard/signin":          open("POST /api/dashboard/signin", `{"secret":"`+token+`"}`),
+		"POST /api/dashboard/changes.view":    shut("POST /api/dashboard/changes.view", "{}"),
+		"POST /api/dashboard/changes.diff":    shut("POST /api/dashboard/changes.diff", "{}"),
+		"POST /api/dashboard/changes.recover": shut("POST /api/dashboard/changes.recover", "{}"),
+		"POST /api/dashboard/{op}":            shut("POST /api/dashboard/watch.overview", "{}"),
 	}
 }
 
@@ -157,7 +160,7 @@ func TestAnOperationIsClosedToOtherMachinesUnlessItSaysOtherwise(t *testing.T) {
 		s.want(status, "POST /api/v1/call", `{"revision":1,"op":"`+op+`","args":{}}`, []twist{showing(s.token)}, parts...)
 	}
 	call(http.StatusOK, api.ListProjects.Name)
-	for _, op := range []string{api.CloseDashboard.Name, api.PutNotes.Name, api.Receive.Name} {
+	for _, op := range []string{api.OpenDashboard.Name, api.PutNotes.Name, api.Receive.Name} {
 		call(http.StatusForbidden, op, "LOCAL_ONLY")
 	}
 	call(http.StatusBadRequest, "not.yet.invented", "same version")

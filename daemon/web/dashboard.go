@@ -21,6 +21,8 @@ var errDashboardOff error = &api.Error{
 	Code: api.NotFound, Message: "the dashboard is off; run 'agent-mail dashboard --open', or 'agent-mail config set dashboard true'",
 }
 
+var errReadOnly = api.Errorf(api.Forbidden, "the dashboard is read-only; run 'agent-mail config set dashboard_read_only false' to act from it")
+
 func getPage(w http.ResponseWriter, r *Request) error {
 	if !r.DashboardOn {
 		return writeAsset(w, http.StatusNotFound, "off.html")
@@ -52,7 +54,7 @@ func (s *Server) postOperation(w http.ResponseWriter, r *Request) error {
 		return err
 	}
 	readOnly := s.settings.Load().DashboardReadOnly
-	req := api.Request{Revision: api.Revision, Op: r.PathValue("op"), Caller: api.Caller{Via: api.ViaDashboard}, Args: args}
+	req := api.Request{Revision: api.Revision, Op: r.PathValue("op"), Caller: thePerson, Args: args}
 	switch op, _ := api.Find(req.Op); {
 	case !s.dashboardOn():
 		return errDashboardOff
@@ -60,7 +62,8 @@ func (s *Server) postOperation(w http.ResponseWriter, r *Request) error {
 		return WriteJSON(w, http.StatusOK, struct {
 			Version  string `json:"version"`
 			ReadOnly bool   `json:"read_only"`
-		}{s.Version, readOnly})
+			Alone    bool   `json:"alone"`
+		}{s.Version, readOnly, s.Alone})
 	case req.Op == "thread.view":
 		req.Op = api.GetThread.Name
 		thread, err := s.viewThread(r.Context(), req)
@@ -71,7 +74,7 @@ func (s *Server) postOperation(w http.ResponseWriter, r *Request) error {
 	case !op.Dashboard:
 		return api.Errorf(api.NotFound, "not found")
 	case op.Mutation && readOnly:
-		return api.Errorf(api.Forbidden, "the dashboard is read-only; run 'agent-mail config set dashboard_read_only false' to act from it")
+		return errReadOnly
 	case op.Mutation:
 		req.ID = rand.Text()
 	}
@@ -90,8 +93,9 @@ type threadView struct {
 
 type messageView struct {
 	api.Message
-	HTML     string        `json:"html"`
-	Receipts []api.Receipt `json:"receipts"`
+	HTML       string         `json:"html"`
+	Receipts   []api.Receipt  `json:"receipts"`
+	Recipients []api.Progress `json:"recipients"`
 }
 
 func (s *Server) viewThread(ctx context.Context, req api.Request) (view threadView, err error) {
@@ -107,7 +111,7 @@ func (s *Server) viewThread(ctx context.Context, req api.Request) (view threadVi
 		if err != nil {
 			return view, err
 		}
-		view.Messages = append(view.Messages, messageView{m, Markdown(m.Body), list.Receipts})
+		view.Messages = append(view.Messages, messageView{m, Markdown(m.Body), list.Receipts, list.Recipients})
 	}
 	return view, nil
 }

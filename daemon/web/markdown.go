@@ -31,29 +31,43 @@ func Markdown(text string) string {
 	for _, mark := range []string{"[", ">", "*", "_", "~", "`", "|"} {
 		marks += strings.Count(text, mark)
 	}
+	verbatim := `<pre class="verbatim">` + html.EscapeString(text) + "</pre>"
+	if len(text) > longestMarkdown || marks > mostMarks {
+		return verbatim
+	}
 	var out bytes.Buffer
-	source := []byte(text)
-	if len(text) > longestMarkdown || marks > mostMarks || markdownRenderer().Render(&out, source, markdownParser().Parse(source)) != nil {
-		return "<pre>" + html.EscapeString(text) + "</pre>"
+	source, prose, reader := []byte(text), proseOf(text), emphaticParser
+	if hasStrayMarks(prose) {
+		reader = plainParser
+	}
+	if isPasted(prose) || markdownRenderer().Render(&out, source, reader().Parse(source)) != nil || losesWords(text, out.String()) {
+		return verbatim
 	}
 	return out.String()
 }
 
-// markdownParser has the usual parts less the two for HTML, which would drop text such as Vec<T>.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithDefaultParsers(false),
+var (
+	plainParser    = sync.OnceValue(func() parser.Parser { return newParser() })
+	emphaticParser = sync.OnceValue(func() parser.Parser {
+		return newParser(parser.WithInlineParsers(util.Prioritized(parser.NewEmphasisParser(), 500)), parser.WithExtensions(extension.NewStrikethroughParser()))
+	})
+)
+
+// newParser lacks the parts for HTML, link definitions and underlined headings, which would drop text such as Vec<T> and "[ERROR]: timeout".
+func newParser(further ...parser.Option) parser.Parser {
+	return parser.New(append([]parser.Option{
+		parser.WithDefaultParsers(false),
 		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100), util.Prioritized(parser.NewThematicBreakParser(), 200),
+			util.Prioritized(parser.NewThematicBreakParser(), 200),
 			util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized(parser.NewFencedCodeBlockParser(), 700), util.Prioritized(parser.NewBlockquoteParser(), 800),
 			util.Prioritized(parser.NewParagraphParser(), 1000)),
 		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500)),
-		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
-		parser.WithExtensions(extension.NewGFMParser()))
-})
+			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200), util.Prioritized(parser.NewAutoLinkParser(), 300)),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewTaskListItemParser(), extension.NewLinkifyParser()),
+	}, further...)...)
+}
 
 var markdownRenderer = sync.OnceValue(func() htmlrenderer.Renderer {
 	link := htmlrenderer.NodeRendererFunc(renderLink)
@@ -90,12 +104,16 @@ func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ rend
 	switch escaped := html.EscapeString(destination); {
 	case entering && safe:
 		text = `<a href="` + escaped + `" title="` + escaped + `" target="_blank" rel="noopener noreferrer">` + html.EscapeString(label)
+	case entering && node.Kind() == ast.KindAutoLink:
+		text = html.EscapeString("<" + label + ">")
+	case entering && node.HasChildren():
+		text = "[" // most likely a path, or code such as handlers[i](event)
 	case entering:
-		text = html.EscapeString(label)
+		text = "[](" + escaped + ")"
 	case safe:
 		text = "</a>"
-	case node.HasChildren() && destination != "":
-		text = " (" + escaped + ")" // most likely a path, which the reader still wants
+	case node.HasChildren():
+		text = "](" + escaped + ")"
 	}
 	_, err = io.WriteString(w, text)
 	return ast.WalkContinue, err

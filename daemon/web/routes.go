@@ -39,6 +39,9 @@ func (s *Server) routes() []Route {
 		PageAt("/index.html"),
 		{"GET /assets/{name}", Visitors, SmallBody, s.getAsset},
 		{"POST /api/dashboard/signin", Visitors, SmallBody, s.postSignIn},
+		{"POST /api/dashboard/changes.view", SignedIn, SmallBody, forDashboard(s.viewChanges)},
+		{"POST /api/dashboard/changes.diff", SignedIn, SmallBody, forDashboard(s.viewDiff)},
+		{"POST /api/dashboard/changes.recover", SignedIn, SmallBody, forDashboard(s.recoverLosses)},
 		{"POST /api/dashboard/{op}", SignedIn, MailBody, s.postOperation},
 	}, s.Routes...)
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,9 @@ type Server struct {
 	// Resolve turns a path on this machine into its project.
 	Resolve func(path string) api.ProjectRef
 	Tools   ToolServer
+	Files   Files
+	// Alone is true if a command serves it, with no daemon.
+	Alone bool
 	// Routes are served beside our own.
 	Routes []Route
 	// Now stands in for the clock in tests.
@@ -45,11 +49,9 @@ type Server struct {
 
 	service  api.Service
 	settings atomic.Pointer[configs.Settings]
-	// opened is true while the dashboard is on although the settings have it off.
-	opened  atomic.Bool
-	codes   signInCodes
-	health  healthCache
-	streams atomic.Int32
+	codes    signInCodes
+	health   healthCache
+	streams  atomic.Int32
 
 	mu       sync.Mutex
 	address  string
@@ -83,7 +85,7 @@ func (s *Server) Serve(service api.Service, settings configs.Settings) {
 		s.service = service
 	}
 	if old := s.settings.Swap(&settings); old != nil && old.Dashboard && !settings.Dashboard {
-		s.opened.Store(false)
+		_ = os.Remove(s.Paths.DashboardOpened()) // usually there is none
 	}
 	if _, err := s.Token(); err != nil {
 		s.Log.Error("HTTP has no token", "error", err)
@@ -178,7 +180,13 @@ func (s *Server) Status() api.HTTPStatus {
 	return status
 }
 
-func (s *Server) dashboardOn() bool { return s.opened.Load() || s.settings.Load().Dashboard }
+func (s *Server) dashboardOn() bool {
+	if s.Alone || s.settings.Load().Dashboard {
+		return true
+	}
+	_, err := os.Stat(s.Paths.DashboardOpened())
+	return err == nil
+}
 
 func (s *Server) now() time.Time {
 	if s.Now != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -61,18 +62,19 @@ func validKey(token, key string, now time.Time) bool {
 	return err == nil && now.Unix() < expires && hmac.Equal([]byte(key), []byte(keyFor(token, expires)))
 }
 
-// OpenDashboard turns the dashboard on, and returns a link that signs one browser in.
+// OpenDashboard turns the dashboard on, through restarts, and returns a link that signs one browser in.
 func (s *Server) OpenDashboard() (string, error) {
 	status := s.Status()
 	if status.URL == "" {
 		return "", api.Errorf(api.BadConfig, "%s", status.Problem)
 	}
-	s.opened.Store(true)
+	if !s.dashboardOn() {
+		if err := os.WriteFile(s.Paths.DashboardOpened(), nil, 0o600); err != nil {
+			return "", api.Errorf(api.StoreUnavailable, "cannot turn the dashboard on: %v", err)
+		}
+	}
 	return status.URL + "/#signin=" + s.codes.issue(s.now()), nil
 }
-
-// CloseDashboard leaves it to the settings whether the dashboard is on.
-func (s *Server) CloseDashboard() { s.opened.Store(false) }
 
 func (s *Server) postSignIn(w http.ResponseWriter, r *Request) error {
 	var body struct {

@@ -17,6 +17,7 @@ import (
 	"agentmail/daemon"
 	"agentmail/daemon/api"
 	"agentmail/daemon/client"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/shell"
 )
 
@@ -52,7 +53,7 @@ func runDemoTeam(ctx context.Context, env *cmdutil.Env, home *sandbox.Home) erro
 	defer stop()
 
 	service := (&client.Client{Paths: paths, Patience: time.Minute}).Daemon()
-	team := newDemoTeam(&demoStage{ctx: running, service: service, home: home, harnesses: env.Harnesses})
+	team := newDemoTeam(&demoStage{ctx: running, service: service, home: home, harnesses: env.Harnesses, copies: worktree.Copies(paths.Copies())})
 	team.catchUp()
 	if team.err != nil {
 		return fmt.Errorf("cannot set the demo's agents to work: %w", team.err)

@@ -22,12 +22,13 @@ func newDemoTeam(stage *demoStage) *demoTeam {
 	s := stage
 	shop := s.project("storefront", "src/checkout/form.tsx", "src/checkout/total.ts", "tests/e2e/checkout.spec.ts", "docs/checkout.md")
 	payments := s.project("payments", "internal/charge/retry.go", "api/openapi.yaml", "migrations/0042_saved_cards.sql", "go.mod")
+	coupons := s.commitShop(shop)
 	return &demoTeam{
 		demoStage: s,
 		checkout:  s.hire("claude", shop, "frontend", "Add saved cards to the checkout form"),
 		tester:    s.hire("codex", shop, "tests", "Fix the flaky end-to-end tests"),
 		writer:    s.hire("gemini", shop, "docs", "Rewrite the checkout guide"),
-		reviewer:  s.hire("opencode", shop, "review", "Review the open pull requests"),
+		reviewer:  s.hire("opencode", coupons, "review", "Review the open pull requests"),
 		backend:   s.hire("claude", payments, "backend", "Make charges safe to retry"),
 		migrator:  s.hire("kimi", payments, "database", "Migrate stored cards to tokens"),
 		auditor:   s.hire("opencode", payments, "security", "Audit the logs for card numbers"),
@@ -39,6 +40,7 @@ func markdown(text string) string { return strings.ReplaceAll(text, "´", "`") }
 
 // catchUp plays what has happened before the person looks in.
 func (t *demoTeam) catchUp() {
+	t.changeTheCode()
 	t.divideTheWork()
 	t.agreeOnTheAPI()
 	t.chaseAFlakyTest()

@@ -13,6 +13,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/daemon/local"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/harness"
 )
 
@@ -23,6 +24,7 @@ type demoStage struct {
 	service   api.Service
 	home      *sandbox.Home
 	harnesses harness.Table
+	copies    worktree.Copies
 	agents    []*demoAgent
 	err       error
 }

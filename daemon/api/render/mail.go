@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +98,7 @@ func tags(m api.Message, now api.Time, withAge bool) string {
 	add(m.Disposition != "", "[%s]", m.Disposition)
 	add(m.Importance != api.Normal, "[%s]", m.Importance)
 	add(m.AckRequired && !m.Acknowledged, "[ack required]")
+	add(m.Acks > 0 && m.Acks < m.AcksWanted, fmt.Sprintf("[%d of %d acknowledged]", m.Acks, m.AcksWanted))
 	add(m.Replaces != 0, "[replaces %d]", m.Replaces)
 	add(m.CrossedWith != 0, "[crossed with %d]", m.CrossedWith)
 	add(withAge, "[%s old]", Age(now.Sub(m.Time)))
@@ -230,4 +232,14 @@ func Awaited(r api.Recipient, now api.Time) string {
 		return r.Name + " will not see it"
 	}
 	return fmt.Sprintf("%s %s, and is %s", r.Name, seen, Presence(r.Presence, now))
+}
+
+// Progress names a message's recipients by how far it has got with them.
+func Progress(all []api.Progress) (lines []string) {
+	for _, status := range slices.Compact(slices.Sorted(slices.Values(Each(all, func(p api.Progress) string { return p.Status })))) {
+		some := slices.DeleteFunc(slices.Clone(all), func(p api.Progress) bool { return p.Status != status })
+		names := strings.Join(Each(some, func(p api.Progress) string { return p.Agent }), ", ")
+		lines = append(lines, Line(fmt.Sprintf("%s: %d of %d (%s)", status, len(some), len(all), names)))
+	}
+	return lines
 }

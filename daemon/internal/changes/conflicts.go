@@ -211,7 +211,7 @@ func (n *conflictNews) tell(c *roster.Call) {
 }
 
 func (all *authors) describe(x conflict) api.MergeConflict {
-	listed := api.MergeConflict{Path: x.Path, Agents: []string{}, Since: x.since, Copy: x.Hunks}
+	listed := api.MergeConflict{Path: x.Path, Project: x.project, Agents: []string{}, Since: x.since, Copy: x.Hunks}
 	for i, side := range x.Sides {
 		names := render.Each(all.each(api.AnyOf(side.Authors...)), func(a author) string { return a.Name })
 		listed.Authors[i], listed.Branches[i], listed.Checkouts[i], listed.Did[i] = append([]string{}, names...), side.Branch, side.Checkout, side.Did
@@ -223,6 +223,11 @@ func (all *authors) describe(x conflict) api.MergeConflict {
 // ListConflicts implements [api.ListConflicts].
 func ListConflicts(c *roster.Call, req api.ConflictsRequest) (api.ConflictList, error) {
 	list, all := api.ConflictList{Conflicts: []api.MergeConflict{}, Now: c.Now}, newAuthors(c)
+	if req.Wide {
+		scope, err := c.ScopeOrAll(req.Project)
+		list.Conflicts = append(list.Conflicts, render.Each(conflictsIn(c, scope), all.describe)...)
+		return list, err
+	}
 	project, err := c.Project(req.Project)
 	if err != nil {
 		return list, err
@@ -238,8 +243,7 @@ func ListConflicts(c *roster.Call, req api.ConflictsRequest) (api.ConflictList, 
 // ConflictNeeds has one need for each pair of sides.
 func ConflictNeeds(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 	all := newAuthors(c)
-	found := loadConflicts(c, roster.InScope("(SELECT id FROM projects WHERE key = conflicts.project)")+" AND "+
-		strings.Replace(isRecent, "?", "?2", 1), scope.Arg(), c.Now.Add(-keepChanges))
+	found := conflictsIn(c, scope)
 	for len(found) > 0 {
 		x, files := found[0], render.Amount{}
 		for first, second := x.names(); len(found) > 0 && found[0].key()[0] == first && found[0].key()[1] == second; found = found[1:] {
@@ -256,4 +260,9 @@ func ConflictNeeds(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 		needs = append(needs, need)
 	}
 	return needs
+}
+
+func conflictsIn(c *roster.Call, scope roster.Scope) []conflict {
+	return loadConflicts(c, roster.InScope("(SELECT id FROM projects WHERE key = conflicts.project)")+" AND "+
+		strings.Replace(isRecent, "?", "?2", 1), scope.Arg(), c.Now.Add(-keepChanges))
 }

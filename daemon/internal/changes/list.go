@@ -28,7 +28,7 @@ func List(c *roster.Call, req api.ChangesRequest) (api.ChangeList, error) {
 	l := lister{Call: c, ChangesRequest: req, all: newAuthors(c)}
 	l.list = api.ChangeList{Changes: []api.Change{}, ForAgent: actor.Agent != nil, Off: !c.Settings.KeepChanges, Now: c.Now}
 	project, err := c.Project(req.Project)
-	if err != nil && req.FirstID == 0 {
+	if err != nil && req.FirstID == 0 && !req.Wide {
 		return l.list, err
 	}
 	if err := l.choose(actor, project); err != nil {
@@ -41,7 +41,15 @@ func List(c *roster.Call, req api.ChangesRequest) (api.ChangeList, error) {
 	// A submodule is a project of its own, and an agent may have lost work in any.
 	const asked = `project = ?1 OR path = ?2 OR (?2 != '' AND path > ?2 || '/' AND path < ?2 || '0' AND EXISTS (SELECT 1 FROM checkouts WHERE path = ?2 AND refs != '{}'))
 		OR ?3 OR (?4 AND id IN (SELECT checkout_id FROM losses WHERE state = 'lost'))`
-	for _, k := range loadCheckouts(c, asked+" ORDER BY path != ?2, path", project.Key, here, req.FirstID != 0, req.Lost && req.Mine) {
+	where, args := asked+" ORDER BY path != ?2, path", []any{project.Key, here, req.FirstID != 0, req.Lost && req.Mine}
+	if req.Wide {
+		scope, err := c.ScopeOrAll(req.Project)
+		if err != nil {
+			return l.list, err
+		}
+		where, args = roster.InScope("(SELECT id FROM projects WHERE key = checkouts.project)")+" ORDER BY project, path", []any{scope.Arg()}
+	}
+	for _, k := range loadCheckouts(c, where, args...) {
 		first := len(l.list.Changes)
 		switch {
 		case req.FirstID != 0:
@@ -89,7 +97,7 @@ func (l *lister) add(k checkout, g change, share api.Share, state api.ChangeStat
 		return
 	}
 	item := api.Change{
-		ID: g.id, Path: g.path, Checkout: k.path, Agent: l.all.name(share.Owner), Added: share.Added, Removed: share.Removed,
+		ID: g.id, Path: g.path, Checkout: k.path, Project: k.project, Agent: l.all.name(share.Owner), Added: share.Added, Removed: share.Removed,
 		State: state, By: l.all.name(by), Time: g.time, NoCopy: g.after.NoCopy,
 	}
 	if by != "" || state == api.Discard {

@@ -134,7 +134,7 @@ func (b *bid) decide(c *roster.Call, req api.AcquireRequest, matches []match, in
 		default:
 			result.Conflicts = append(result.Conflicts, rival.conflict(c))
 			if !insistent && !req.Waiting {
-				rival.await(c, b.actor)
+				rival.await(c, b.actor, rival.path)
 			}
 		}
 	}

@@ -63,9 +63,9 @@ func (k *claim) tell(c *roster.Call, agent int64, wake bool, text string) {
 }
 
 // await has an agent that the claim turned away told when that may have changed.
-func (k *claim) await(c *roster.Call, actor *roster.Actor) {
+func (k *claim) await(c *roster.Call, actor *roster.Actor, wanted string) {
 	if actor.Agent != nil && !store.Value[bool](c.Tx, "SELECT 1 FROM claim_waiters WHERE claim_id = ? AND agent_id = ?", k.ID, actor.Agent.ID) {
-		c.Exec("INSERT INTO claim_waiters VALUES (?, ?, ?)", k.ID, actor.Agent.ID, c.Now)
+		c.Exec("INSERT INTO claim_waiters VALUES (?, ?, ?, ?)", k.ID, actor.Agent.ID, c.Now, wanted)
 		c.Emit(api.ClaimRefused, store.About{Project: k.projectID, Agent: actor.Agent.ID})
 	}
 }

@@ -96,7 +96,7 @@ func awaitAll(c *roster.Call, actor *roster.Actor, found []meeting) {
 		}
 	}
 	for _, k := range load(c, "WHERE id IN (SELECT value FROM json_each(?))", store.List(ids)) {
-		k.await(c, actor)
+		k.await(c, actor, found[slices.IndexFunc(found, func(m meeting) bool { return m.ID == k.ID })].path)
 		if k.end.Time != 0 {
 			k.callWaiters(c, "is over ("+k.end.How+")")
 		}

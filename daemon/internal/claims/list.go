@@ -80,7 +80,7 @@ func ListClaims(c *roster.Call, req api.ListClaimsRequest) (api.ClaimList, error
 	case req.ID != 0:
 		found = load(c, "WHERE id = ?", req.ID)
 	case req.Ended:
-		found = load(c, "WHERE ended_at > 0 AND "+roster.InScope("project_id")+" ORDER BY id DESC LIMIT ?2", scope.Arg(), mostEnded)
+		found = load(c, "WHERE ended_at > 0 AND "+roster.InScope("project_id")+" ORDER BY ended_at DESC, id DESC LIMIT ?2", scope.Arg(), mostEnded)
 		slices.Reverse(found)
 	default:
 		found = load(c, "INDEXED BY claims_active WHERE ended_at = 0 AND "+roster.InScope("project_id")+" ORDER BY id", scope.Arg())
@@ -100,6 +100,10 @@ func ListClaims(c *roster.Call, req api.ListClaimsRequest) (api.ClaimList, error
 		return (len(req.Kinds) > 0 && !slices.Contains(req.Kinds, k.Kind)) || (req.Type != "" && k.Type != req.Type)
 	}))
 	list.Claims = slices.DeleteFunc(list.Claims, func(k api.Claim) bool { return req.Condition != "" && k.Condition != req.Condition })
+	if req.Covering != "" {
+		list.Claims = append([]api.Claim{}, onlyCovering(list.Claims, req.Covering)...)
+	}
+	addWaiters(c, list.Claims)
 	return list, nil
 }
 

@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"fmt"
 
 	"agentmail/daemon/api"
@@ -16,18 +17,19 @@ func Needs(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 		claim, agent int64
 		since        api.Time
 		asked        bool
+		wanted       string
 	}
 	for _, w := range store.All(c.Tx, func(row store.Row) (w wait) {
-		row.Scan(&w.claim, &w.agent, &w.since, &w.asked)
+		row.Scan(&w.claim, &w.agent, &w.since, &w.asked, &w.wanted)
 		return w
-	}, `SELECT claim_id, agent_id, min(created_at), max(asked) FROM (SELECT claim_id, agent_id, created_at, 0 AS asked FROM claim_waiters
-			UNION ALL SELECT claim_id, requester_id, created_at, 1 FROM transfers `+openTransfers+`TRUE)
+	}, `SELECT claim_id, agent_id, min(created_at), max(asked), max(wanted) FROM (SELECT claim_id, agent_id, created_at, 0 AS asked, wanted FROM claim_waiters
+			UNION ALL SELECT claim_id, requester_id, created_at, 1, '' FROM transfers `+openTransfers+`TRUE)
 		WHERE `+roster.InScope("(SELECT project_id FROM claims WHERE id = claim_id)")+" GROUP BY 1, 2", scope.Arg()) {
 		k, a := byID(c, w.claim).describe(c), c.Agent(w.agent)
 		if k.Owner.Status == api.OwnerOffline || k.Owner.UID == a.UID || c.Liveness(a) == local.Dead {
 			continue
 		}
-		text := fmt.Sprintf("%s was turned away from %s, which %s holds", a.Name, render.Subject(k), k.Owner.Name)
+		text := fmt.Sprintf("%s was turned away from %s, which %s holds", a.Name, cmp.Or(render.Line(w.wanted), render.Subject(k)), k.Owner.Name)
 		if w.asked {
 			text = fmt.Sprintf("%s has asked %s to hand over %s", a.Name, k.Owner.Name, render.Subject(k))
 		}

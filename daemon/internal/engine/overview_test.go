@@ -175,3 +175,29 @@ func TestThePersonMayRepeatAnOrder(t *testing.T) {
 	}
 	listed(t, "orders", ana.unread(), "stop", "go", "stop")
 }
+
+func TestEndedClaimsAreThoseThatEndedLast(t *testing.T) {
+	w := newWorld(t)
+	ana := w.manual(app, "ana")
+	oldest := ana.claim("oldest.go").Claim.ID
+	for range 200 {
+		ana.release(ana.claim("brief.go").Claim.ID)
+	}
+	w.pass(time.Second)
+	ana.release(oldest)
+	ended := must(ana, api.ListClaims, api.ListClaimsRequest{Ended: true}).Claims
+	equal(t, "the last of them", ended[len(ended)-1].ID, oldest)
+}
+
+func TestTrafficLeavesOutOurNotices(t *testing.T) {
+	w := newWorld(t)
+	ana, bob := w.manual(app, "ana"), w.manual(app, "bob")
+	held := ana.claim("a.go").Claim.ID
+	bob.claim("a.go")
+	ana.release(held)
+	ana.send("yours now", "bob")
+	o := must(w.person(app), api.GetOverview, api.OverviewRequest{})
+	equal(t, "messages stored", o.Totals.Messages, 2)
+	listed(t, "senders", each(o.Routes, func(r api.Route) string { return r.From }), "ana")
+	equal(t, "this hour's", o.Volume[len(o.Volume)-1].Count, 1)
+}

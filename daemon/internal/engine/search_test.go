@@ -102,3 +102,19 @@ func TestNoQueryIsAnFTSError(t *testing.T) {
 		}
 	})
 }
+
+func TestSearchFindsNamesNumbersAndUnspacedText(t *testing.T) {
+	w := newWorld(t, unlimited)
+	ana, bob := w.manual(app, "ana"), w.manual(app, "bob")
+	must(ana, api.Send, api.SendRequest{Body: "the log", Attachments: []api.File{{Name: "run-37.txt", Data: []byte("x")}}})
+	bob.send("数据库迁移已经完成")
+	bob.send("rate limit, as in #1")
+	ana.send("limit the rate")
+	for query, want := range map[string][]string{
+		"run-37.txt": {"the log"}, "ana": {"limit the rate", "the log"}, "bob limit": {"rate limit, as in #1"}, "#1": {"rate limit, as in #1", "the log"},
+		"迁移": {"数据库迁移已经完成"}, "移迁": nil, "“rate limit”": {"rate limit, as in #1"}, "#99": nil,
+		"NOT rate": {"数据库迁移已经完成", "the log"}, "NOT rate the": {"the log"}, "log OR NOT ana": {"rate limit, as in #1", "数据库迁移已经完成", "the log"},
+	} {
+		listed(t, query, ana.search(query), want...)
+	}
+}

@@ -87,6 +87,12 @@ func ListMessages(c *roster.Call, req api.ListMessagesRequest) (api.MessageList,
 	if err != nil {
 		return list, err
 	}
+	if req.Agent != "" {
+		req.IDs = store.Column[int64](c.Tx, `WITH a AS (SELECT id FROM agents WHERE uid = ?1)
+			SELECT * FROM (SELECT id FROM messages WHERE sender_id = (SELECT id FROM a) ORDER BY id DESC LIMIT ?2)
+			UNION SELECT * FROM (SELECT message_id FROM deliveries WHERE agent_id = (SELECT id FROM a) AND (role != ?3 OR ?4) ORDER BY message_id DESC LIMIT ?2)
+			ORDER BY 1 DESC LIMIT ?2`, req.Agent, w.limit, roleBCC, w.actor.Person)
+	}
 	for _, id := range req.IDs {
 		if m := view(c, w.actor, id); m != nil {
 			list.Messages = append(list.Messages, excerpt(m.Message, req.Preview))
@@ -153,13 +159,14 @@ func (w window) wasListed(c *roster.Call, thread int64) bool {
 func headOf(c *roster.Call, actor *roster.Actor, last *message) api.ThreadHead {
 	var firstID int64
 	h := store.First(c.Tx, func(row store.Row) (h api.ThreadHead) {
-		row.Scan(&h.ID, &h.Status, &h.Count, &firstID, &h.Unread)
+		row.Scan(&h.ID, &h.Status, &h.Count, &firstID, &h.Unread, &h.FirstUnread)
 		return h
 	}, `SELECT key, iif(resolved_at > 0, 'resolved', 'active'),
 			(SELECT count(*) FROM messages WHERE thread_id = ?1), (SELECT min(id) FROM messages WHERE thread_id = ?1),
-			(SELECT count(DISTINCT m.id) FROM messages m CROSS JOIN deliveries d ON d.message_id = m.id
-				WHERE m.thread_id = ?1 AND d.agent_id IN (SELECT value FROM json_each(?2)) AND `+isUnread+`)
-		FROM threads WHERE id = ?1`, last.threadID, store.List(actor.IDs))
+			unread.count, unread.first
+		FROM threads, (SELECT count(DISTINCT m.id) AS count, coalesce(min(m.id), 0) AS first FROM messages m CROSS JOIN deliveries d ON d.message_id = m.id
+			WHERE m.thread_id = ?1 AND d.agent_id IN (SELECT value FROM json_each(?2)) AND `+isUnread+`) unread
+		WHERE id = ?1`, last.threadID, store.List(actor.IDs))
 	first := last
 	if firstID != last.ID {
 		first = cmp.Or(view(c, actor, firstID), last)

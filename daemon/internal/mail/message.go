@@ -129,7 +129,13 @@ func view(c *roster.Call, actor *roster.Actor, id int64) *message {
 	}
 	if !addressed {
 		m.Read = store.Value[bool](c.Tx, "SELECT 1 FROM project_mail WHERE message_id = ? AND read_at > 0 LIMIT 1", id)
-		m.Acknowledged = m.AckRequired && store.Value[bool](c.Tx, "SELECT 1 FROM deliveries WHERE message_id = ? AND acked_at > 0 LIMIT 1", id)
+		if m.AckRequired {
+			for _, d := range m.shown(deliveriesOf(c, id)) {
+				m.AcksWanted++
+				m.Acks += min(1, int(d.acked))
+			}
+			m.Acknowledged = m.Acks > 0 && m.Acks == m.AcksWanted
+		}
 	}
 	if !m.Read {
 		m.Disposition = m.obstacle(c, slices.DeleteFunc(copies, func(d delivery) bool { return addressed && !actor.Is(d.agent) }))
@@ -157,4 +163,9 @@ func mustView(c *roster.Call, actor *roster.Actor, id int64) (*message, error) {
 		return m, nil
 	}
 	return nil, api.Errorf(api.NotFound, "there is no message %d that you can see; use the number that starts its inbox row", id)
+}
+
+// shown leaves out the blind copies that the viewer may not know of.
+func (m *message) shown(copies []delivery) []delivery {
+	return slices.DeleteFunc(copies, func(d delivery) bool { return d.role == roleBCC && !slices.Contains(m.BCC, d.name) })
 }

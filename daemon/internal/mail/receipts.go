@@ -33,9 +33,11 @@ func Receipts(c *roster.Call, req api.ReceiptsRequest) (api.ReceiptList, error) 
 			list.Outbound = c.ProjectByID(m.projectID).Label
 		}
 		list.Receipts = append(list.Receipts, api.Receipt{Message: id, Status: "spooled", Time: m.Time})
-		for _, d := range deliveriesOf(c, id) {
-			if d.role != roleBCC || slices.Contains(m.BCC, d.name) {
-				list.Receipts = append(list.Receipts, d.receipts(id, c.Agent(d.agent))...)
+		for _, d := range m.shown(deliveriesOf(c, id)) {
+			steps := d.receipts(id, c.Agent(d.agent))
+			list.Receipts = append(list.Receipts, steps...)
+			if req.ID != 0 {
+				list.Recipients = append(list.Recipients, progressOf(d.name, steps))
 			}
 		}
 	}
@@ -44,6 +46,17 @@ func Receipts(c *roster.Call, req api.ReceiptsRequest) (api.ReceiptList, error) 
 		list.Receipts = list.Receipts[extra:]
 	}
 	return list, nil
+}
+
+func progressOf(agent string, steps []api.Receipt) api.Progress {
+	p := api.Progress{Agent: agent, Status: "unseen"}
+	for _, step := range steps {
+		p.Status = step.Status
+		if step.Detail == "inbox pull" {
+			p.Status = "fetched"
+		}
+	}
+	return p
 }
 
 func (d delivery) receipts(message int64, a *roster.Agent) (steps []api.Receipt) {

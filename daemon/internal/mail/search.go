@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -35,12 +36,23 @@ func Search(c *roster.Call, req api.SearchRequest) (api.MessageList, error) {
 		return api.MessageList{}, api.Errorf(api.InvalidArgument, "give at least one word to search for, and no negative limit")
 	}
 
+	reachable := MessageInScope + " OR EXISTS (SELECT 1 FROM deliveries WHERE message_id = m.id AND agent_id IN (SELECT value FROM json_each(?4)))"
 	p := newPage(c, req.Limit, req.Budget)
 	list := api.MessageList{Now: c.Now}
+	// "#305" finds that message, as well as those that mention it.
+	number, numbered := strings.CutPrefix(strings.TrimSpace(req.Query), "#")
+	named, _ := api.ParseID(number)
+	if !numbered {
+		named = 0
+	}
 	for before := cmp.Or(req.Before, math.MaxInt64); !list.More; {
 		ids := store.Column[int64](c.Tx, `SELECT id FROM (SELECT rowid AS id FROM messages_text WHERE messages_text MATCH ?2 AND rowid < ?3) m
-			WHERE `+MessageInScope+` OR EXISTS (SELECT 1 FROM deliveries WHERE message_id = m.id AND agent_id IN (SELECT value FROM json_each(?4)))
-			ORDER BY id DESC LIMIT ?5`, scope.Arg(), query, before, store.List(own), batch)
+			WHERE `+reachable+" ORDER BY id DESC LIMIT ?5", scope.Arg(), query, before, store.List(own), batch)
+		last := len(ids) < batch
+		if named > 0 && named < before && !slices.Contains(ids, named) && (last || named > ids[len(ids)-1]) {
+			ids = descending(append(ids, store.Column[int64](c.Tx, "SELECT id FROM messages m WHERE id = ?2 AND ?3 AND ("+reachable+")",
+				scope.Arg(), named, true, store.List(own))...))
+		}
 		for _, id := range ids {
 			m := view(c, actor, id)
 			if m != nil && req.Budget > 0 {
@@ -52,7 +64,7 @@ func Search(c *roster.Call, req api.SearchRequest) (api.MessageList, error) {
 			}
 			before = id
 		}
-		if len(ids) < batch {
+		if last {
 			break
 		}
 	}
@@ -88,8 +100,13 @@ func matchExpression(query string) string {
 
 	// FTS5's parser has a stack of 100, of which one level can take seven.
 	const deepest = 10
-	for _, token := range regexp.MustCompile(`(?:subject:|body:)?"[^"]*"\*?|[()]|[^\s()]+`).FindAllString(query, -1) {
+	query = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`).Replace(query)
+	tokens := regexp.MustCompile(`(?:subject:|body:)?"[^"]*"\*?|[()]|[^\s()]+`).FindAllString(query, -1)
+	for i, token := range tokens {
 		switch {
+		case token == "NOT" && (wantTerm || operator == "OR") && slices.ContainsFunc(tokens[i+1:], hasWord):
+			join()
+			out, wantTerm, operator = append(out, `"`+store.EveryMessage+`"`), false, token
 		case token == "(" && depth < deepest:
 			join()
 			out, depth, wantTerm = append(out, "("), depth+1, true
@@ -121,5 +138,5 @@ func phrase(token string) string {
 	if strings.HasSuffix(token, "*") {
 		prefix = "*"
 	}
-	return column + `"` + strings.NewReplacer(`"`, " ", "\x00", " ").Replace(token) + `"` + prefix
+	return column + `"` + strings.NewReplacer(`"`, " ", "\x00", " ").Replace(store.Spaced(token)) + `"` + prefix
 }

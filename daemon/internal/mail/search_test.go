@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/internal/store"
 )
 
 // Every query must be valid FTS5, and one with no operator must find its own text.
@@ -45,7 +46,7 @@ func FuzzSearchQueries(f *testing.F) {
 		}
 		defer func() { _ = tx.Rollback() }()
 		var found bool
-		if _, err = tx.Exec("INSERT INTO texts VALUES (?1, ?1)", query); err == nil {
+		if _, err = tx.Exec("INSERT INTO texts VALUES (?1, ?1)", store.Spaced(query)); err == nil {
 			err = tx.QueryRow("SELECT count(*) FROM texts WHERE texts MATCH ?", expression).Scan(&found)
 		}
 		if err != nil || (!found && !operator.MatchString(query)) {

@@ -108,9 +108,6 @@ func (d *draft) post(c *roster.Call, signature []byte) int64 {
 	return id
 }
 
-const indexNewMail = `INSERT INTO messages_text (rowid, subject, body)
-	SELECT id, subject, body FROM messages WHERE id > (SELECT coalesce(max(id), 0) FROM messages_text_docsize)`
-
 func (d *draft) insert(c *roster.Call, signature []byte) int64 {
 	d.project = c.Save(d.project)
 	if d.home.Key != "" {
@@ -132,7 +129,7 @@ func (d *draft) insert(c *roster.Call, signature []byte) int64 {
 		d.ReplyTo, d.Replaces, d.Importance.Rank(), d.Type, d.AckRequired, d.NoSlack, d.stranger, d.AuditTo, signature, cmp.Or(d.at, c.Now), d.expires,
 		d.fromUser, d.IdempotencyKey, encodeMeta(d.Meta), d.Subject, d.Body)
 	extendThread(c, thread, id)
-	c.AtCommit(indexNewMail)
+	c.AtCommit(store.IndexNewMail)
 
 	if d.expires != 0 {
 		c.Exec("INSERT INTO expiries VALUES (?, ?)", d.expires, id)

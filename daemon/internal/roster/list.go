@@ -3,6 +3,7 @@ package roster
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
@@ -35,8 +36,11 @@ func ListAgents(c *Call, req api.ListAgentsRequest) (api.AgentList, error) {
 	if scope.All {
 		where = "WHERE ?1 = '' AND ?3 = '[]' AND a.project_id IS NOT NULL"
 	}
-	for _, a := range c.agents(where+" AND (?2 OR "+notEnded+") ORDER BY a.project_id, a.id", scope.Arg(), offline, store.List(scope.Clones)) {
-		if d := c.Describe(a); (offline || d.Presence.State != api.Offline) && fits(d, req.AgentFilter) {
+	since := c.Now.Add(-time.Hour)
+	where += " AND (?2 OR " + notEnded + " OR (?4 AND a.id IN (SELECT agent_id FROM sessions WHERE ended_at > ?5))) ORDER BY a.project_id, a.id"
+	for _, a := range c.agents(where, scope.Arg(), offline, store.List(scope.Clones), req.Lately, since) {
+		d := c.Describe(a)
+		if (offline || d.Presence.State != api.Offline || (req.Lately && d.Presence.Since > since)) && fits(d, req.AgentFilter) {
 			list.Agents = append(list.Agents, d)
 		}
 	}

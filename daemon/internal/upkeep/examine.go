@@ -24,7 +24,7 @@ type rule struct {
 // Mail is never the thing to go: what it refers to is made again.
 func rules() []rule {
 	const (
-		rebuildSearch = "INSERT INTO messages_text (messages_text) VALUES ('rebuild')"
+		rebuildSearch = "INSERT INTO messages_text (messages_text) VALUES ('delete-all'); " + store.IndexNewMail
 		unaddressed   = "NOT broadcast AND audit_to = '' AND NOT EXISTS (SELECT 1 FROM deliveries WHERE message_id = messages.id)"
 		unfiled       = "NOT EXISTS (SELECT 1 FROM project_mail WHERE message_id = messages.id AND inbound)"
 		unused        = "NOT EXISTS (SELECT 1 FROM attachments WHERE sha256 = blobs.sha256)"
@@ -145,7 +145,7 @@ func (r rule) examine(ctx context.Context, s *store.Store) (check api.StoreCheck
 	return check, err != nil
 }
 
-// wordsAgree compares the index with the text. That needs the write lock, and so
+// wordsAgree checks that the search index is sound. That needs the write lock, and so
 // is left out where it would keep senders waiting for more than a second or so.
 func wordsAgree(ctx context.Context, s *store.Store) bool {
 	const mostMessages = 50_000

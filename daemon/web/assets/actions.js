@@ -16,6 +16,18 @@ export function change(op, request, done) {
   });
 }
 
+let clickedButton = false;
+
+/** Drops the second click of a double click on a button, since by then another may have moved under the pointer. */
+export function ignoreRepeatedClick(event) {
+  if (event.detail <= 1) {
+    clickedButton = Boolean(event.target.closest?.(".button"));
+  } else if (clickedButton) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
 /** A small button, which a read-only dashboard leaves out. The context tells it from its like in other rows. */
 export function action(label, onclick, { context, title } = {}) {
   return canWrite() && h("button.button.small", { type: "button", onclick, title, "aria-label": context && `${label}: ${context}` }, label);

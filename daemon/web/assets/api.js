@@ -21,21 +21,21 @@ export function authorization() {
 }
 
 /** Runs an operation and returns its result, or throws a Failure. */
-export async function call(op, request = {}) {
+export async function call(op, request = {}, patience = TIMEOUT) {
   let response, text;
   try {
     response = await fetch(`/api/dashboard/${op}`, {
       method: "POST",
       headers: { "Content-Type": "application/json", ...authorization() },
       body: JSON.stringify(request),
-      signal: AbortSignal.timeout(TIMEOUT),
+      signal: AbortSignal.timeout(patience),
     });
     text = await response.text();
-  } catch {
-    throw new Failure("the daemon did not answer; 'agent-mail status' says whether it is running");
+  } catch (error) {
+    throw new Failure("the daemon did not answer; 'agent-mail status' says whether it is running", 0, error.name === "TimeoutError" ? "TIMEOUT" : "");
   }
   const answer = parse(text);
-  if (response.ok && answer) return answer;
+  if (response.ok && answer !== null) return answer;
   throw new Failure(answer?.error ?? `the server answered with status ${response.status} and no result`, response.status, answer?.code);
 }
 

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { setting } from "./state.js";
-import { name } from "./widgets.js";
+import { agentName, name } from "./widgets.js";
 import { clock, count, number } from "./words.js";
 
 const total = (items) => items.reduce((sum, item) => sum + item.count, 0);
@@ -21,6 +21,9 @@ export function volumeChart(hours) {
 }
 
 export const recipientOf = (route) => (route.broadcast ? `everyone in ${route.to}` : route.to);
+
+export const senderName = (route) => (route.unverified ? name(route.from, true) : agentName(route.from, "", route.from_uid));
+export const recipientName = (route) => (route.to_uid ? agentName(route.to, "", route.to_uid) : name(recipientOf(route)));
 
 /** An end of a route. A label is not the agent that goes by the same name. */
 const ENDS = {
@@ -56,15 +59,15 @@ export function routeChart(routes) {
       "stroke-width": Math.max(1.5, (THICKEST * route.count) / most),
     }, h("title", `${route.from} to ${recipientOf(route)}: ${count(route.count, "message")}`));
   };
-  const side = (title, ends, label) => h("ul.ends", { "aria-label": title }, ends.map(([end, own]) => {
+  const side = (title, ends, label, figure) => h("ul.ends", { "aria-label": title }, ends.map(([end, own]) => {
     const [pick, drop] = [setting(picked, { end }), setting(picked, { end: null })];
     return h("li", { key: end, tabindex: 0, onpointerenter: pick, onfocus: pick, onpointerleave: drop, onblur: drop },
-      h("span.clip", label(own[0])), h("span.total", number(total(own))));
+      h("span.clip", label(own[0])), h("span.total", number(figure(own))));
   }));
 
   return h("figure.routes", { vars: { rows } },
-    side("Senders", senders, (route) => name(route.from, route.unverified)),
+    side("Senders", senders, senderName, (own) => own[0].sent),
     h("svg", { viewBox: `0 0 1 ${rows}`, preserveAspectRatio: "none", "aria-hidden": true }, drawn.map(line)),
-    side("Recipients", recipients, (route) => name(recipientOf(route))),
+    side("Recipients", recipients, recipientName, total),
     drawn.length < routes.length && h("figcaption.sub", `The busiest senders and recipients: ${number(drawn.length)} of ${count(routes.length, "route")}.`));
 }

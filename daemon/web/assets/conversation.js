@@ -7,19 +7,24 @@ import { icon } from "./icons.js";
 import { threadMessages, threadTitle } from "./message.js";
 import { Pager } from "./pager.js";
 import { scrollToEnd } from "./place.js";
-import { replyButton, replyForm } from "./reply.js";
+import { replyButton, replyForm, usualTarget } from "./reply.js";
 import { go, link, route } from "./router.js";
 import { canWrite, refresh } from "./state.js";
 import { empty, loading } from "./widgets.js";
 
 const PAGE = 50;
+const SHORT = 3;
 
 export class Conversation {
   #head = null;
+  /** How many messages it has marked read, since the list last took that into account. */
+  marked = 0;
   #missing = false;
   #pager = new Pager((before) => this.#page(before));
   /** The thread's newest message, if the one that was asked for lies too far back to show both. */
   #newest = 0;
+  /** Whom the form answers. Mail that arrives meanwhile does not change it. */
+  #target = null;
 
   /** Opens the thread of the message with that id. */
   constructor(id) {
@@ -59,10 +64,12 @@ export class Conversation {
       if (this.#missing) return;
       throw failure;
     }
-    const unread = this.unread();
+    // What lies above the message that the page has landed on has not been seen, unless the thread is short.
+    const unread = this.unread().filter((m) => m.id >= this.id || (!this.#pager.more && this.#pager.items.length <= SHORT));
     if (unread.length === 0 || !canWrite() || document.hidden) return;
     const { marked } = await call("mail.mark", { ids: unread.map((m) => m.id) });
     for (const m of unread) m.read = true;
+    this.marked += marked;
     if (marked > 0) refresh();
   }
 
@@ -75,6 +82,12 @@ export class Conversation {
     if (!thread) return pane(h("header", backLink), loading());
 
     const show = (id) => go(link("mail", id, { q: route().q }));
+    this.#target ??= usualTarget(thread, this.id);
+    const onSent = (sent, target) => {
+      this.#target = target;
+      if (this.#newest) show(sent.id);
+      else scrollToEnd();
+    };
     const actions = (m) => [
       m.to_you && m.ack_required && !m.acknowledged && action("Acknowledge", () => change("mail.mark", { ids: [m.id], ack: true }, `Acknowledged #${m.id}.`)),
       replyButton(thread, m),
@@ -86,6 +99,6 @@ export class Conversation {
         this.#pager.button("Show earlier messages"),
         threadMessages(thread, { current: this.id, save: saveAttachment, actions }),
         this.#newest > 0 && h("div.more", h("button.button", { onclick: () => show(this.#newest) }, "Skip to the newest messages"))),
-      canWrite() && replyForm(thread, (sent) => (this.#newest ? show(sent.id) : scrollToEnd())));
+      canWrite() && replyForm(thread, this.#target, onSent));
   }
 }

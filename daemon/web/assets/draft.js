@@ -12,13 +12,19 @@ const BLANK = { subject: "", body: "", importance: "normal", ack: false };
 const MOST_OUTLOOKS = 5;
 
 const saved = stored("sessionStorage", "drafts");
-const texts = new Map(JSON.parse(saved.get() ?? "[]"));
+/** When any tab last signed out. Drafts from before that are dropped. */
+export const signedOut = stored("localStorage", "signed-out");
+const kept = JSON.parse(saved.get() ?? "{}");
+const texts = new Map(kept.after === signedOut.get() ? kept.texts : []);
 const drafts = new Map();
 
-const save = () => saved.set(JSON.stringify([...texts]));
+const save = () => saved.set(JSON.stringify({ after: signedOut.get(), texts: [...texts] }));
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-export const forgetDrafts = () => saved.set(null);
+export function forgetDrafts() {
+  texts.clear();
+  saved.set(null);
+}
 
 /** The draft of that name, which is blank at first. */
 export function draftOf(name) {
@@ -99,5 +105,6 @@ function report(sent) {
   const lines = recipients.slice(0, MOST_OUTLOOKS).map(outlook);
   if (recipients.length > MOST_OUTLOOKS) lines.push(`Its receipts list the other ${recipients.length - MOST_OUTLOOKS}.`);
   if (recipients.length === 0) lines.push(`Nobody is listening in ${sent.project.label} yet, so it waits for the next session.`);
+  if (recipients.length > 0 && recipients.every((r) => r.outlook === "never")) return notify(`Not delivered: nobody accepts #${sent.id}.`, { lines, failed: true });
   notify(`${sent.duplicate ? "Already sent" : "Sent"} as #${sent.id}.`, { lines });
 }

@@ -2,34 +2,37 @@
 
 import { h } from "./dom.js";
 import { draw, refresh, setting } from "./state.js";
+import { stored } from "./storage.js";
 import { byProject, checkbox, empty, panel, searchBox } from "./widgets.js";
 
 const PAGE = 200;
 
 export class Listing {
-  filter = "";
-  withGone = false;
   most = PAGE;
 
   /** noun and gone are words, such as "agent" and "offline". texts(item) is what the filter looks in. */
   constructor({ noun, gone, texts }) {
-    Object.assign(this, { noun, gone, texts });
+    this.saved = stored("sessionStorage", `${noun}s`);
+    Object.assign(this, { noun, gone, texts, filter: "", withGone: false }, JSON.parse(this.saved.get()));
+  }
+
+  /** Changes the filter or the switch, which outlast a reload. */
+  choose(choice) {
+    Object.assign(this, choice);
+    this.saved.set(JSON.stringify({ filter: this.filter, withGone: this.withGone }));
+    draw();
+    refresh();
   }
 
   matches(item) {
     const text = this.texts(item).join(" ").toLowerCase();
-    return this.filter.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+    return item.matching?.length > 0 || this.filter.toLowerCase().split(/\s+/).every((word) => text.includes(word));
   }
 
   tools() {
-    const toggle = (event) => {
-      this.withGone = event.target.checked;
-      draw();
-      refresh();
-    };
     return h("div.cluster.tools",
-      searchBox(`Filter ${this.noun}s`, { value: this.filter, oninput: setting(this, (input) => ({ filter: input.value })) }),
-      checkbox(`Show ${this.gone}`, this.withGone, toggle));
+      searchBox(`Filter ${this.noun}s`, { value: this.filter, oninput: (event) => this.choose({ filter: event.target.value }) }),
+      checkbox(`Show ${this.gone}`, this.withGone, (event) => this.choose({ withGone: event.target.checked })));
   }
 
   /** A panel for each project, or else none. The item that isCurrent is shown however far down it is. */

@@ -5,11 +5,12 @@ import { follow } from "./stream.js";
 
 /** Presence changes with time alone, and no event says so. */
 const POLL = 10_000;
+const PULSE = 3000;
 const LEAST_REST = 250;
 
-/** Runs load whenever the page may be out of date, one run at a time. */
-export function keepFresh(load) {
-  let unfollow, timer;
+/** Runs load whenever the page may be out of date, one run at a time, and checkPulse every few seconds. */
+export function keepFresh(load, checkPulse) {
+  let unfollow, timer, pulse;
   let running = false;
   let wanted = null; // "now", or "soon"
   let restUntil = 0;
@@ -50,12 +51,14 @@ export function keepFresh(load) {
     now: () => want("now"),
     start() {
       unfollow ??= follow({ onEvent: () => want("soon"), onState });
+      pulse ??= setInterval(checkPulse, PULSE);
       wanted = "now";
       schedule();
     },
     stop() {
       unfollow?.();
-      unfollow = null;
+      clearInterval(pulse);
+      [unfollow, pulse] = [null, null];
       state.streaming = false;
       schedule();
     },

@@ -1,21 +1,25 @@
 // Wires the dashboard together: the session, the address, loading and drawing.
 
+import { ignoreRepeatedClick } from "./actions.js";
 import { call, inProject, sessionKey } from "./api.js";
-import { showDialog } from "./dialog.js";
+import { closeDialog, showDialog } from "./dialog.js";
 import { render } from "./dom.js";
 import { onKey } from "./keys.js";
 import { keepFresh } from "./live.js";
-import { notify } from "./notices.js";
+import { clearFailures, notify } from "./notices.js";
 import { arrive, keepingPlace } from "./place.js";
 import { link, route } from "./router.js";
 import { expire, signedIn, watchSession } from "./session.js";
 import { shell } from "./shell.js";
 import { draw, requests, state } from "./state.js";
 import { viewOf } from "./views.js";
+import { pages } from "./widgets.js";
 
 /** The address that the view was last told of. */
 let current = null;
-const live = keepFresh(load);
+const live = keepFresh(load, checkPulse);
+
+pages.ofAgent = (address, near) => link("agents", encodeURIComponent(address), { near });
 
 async function load() {
   const [at, key] = [current, sessionKey.get()];
@@ -28,8 +32,21 @@ async function load() {
     notify(`That ${at.product ? "product" : "project"} is not known here, so all are shown.`);
     return location.replace(link(at.view, at.id, { scope: "" }));
   }
+  if (state.outage && !failure) clearFailures();
   Object.assign(state, { outage: failure, viewFailure: own.reason });
   draw();
+}
+
+/** Notices a daemon that hangs, long before a load would time out. */
+async function checkPulse() {
+  try {
+    await call("about", {}, 5000);
+    if (state.outage?.status === 0) live.now();
+  } catch (failure) {
+    if (failure.status !== 0) return;
+    state.outage = failure;
+    draw();
+  }
 }
 
 async function loadSummary(scope) {
@@ -40,11 +57,11 @@ async function loadSummary(scope) {
 }
 
 function navigate() {
-  const next = route();
-  arrive(next, current);
-  current = next;
+  const previous = current;
+  current = route();
+  arrive(current, previous);
   state.viewFailure = null;
-  viewOf(current).enter?.(current);
+  viewOf(current).enter?.(current, previous);
   draw();
   live.now();
 }
@@ -64,11 +81,15 @@ requests.addEventListener("draw", () => {
 });
 
 watchSession(() => {
-  if (!signedIn()) state.overview = null;
+  if (!signedIn()) {
+    closeDialog();
+    state.overview = null;
+  }
   live.stop(); // its stream was opened with the old key
   navigate();
   connect();
 });
 addEventListener("hashchange", navigate);
 addEventListener("keydown", onKey);
+addEventListener("click", ignoreRepeatedClick, { capture: true });
 document.addEventListener("visibilitychange", () => current && connect());

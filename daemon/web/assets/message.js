@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
-import { avatar, name, tag, when } from "./widgets.js";
+import { agentName, avatar, name, pages, tag, when } from "./widgets.js";
 import { audience, clock, headline, instant, OVERSEER, size, some } from "./words.js";
 
 /** Whatever sets a message apart from a plain note. */
@@ -11,13 +11,27 @@ export function messageTags(m) {
     m.importance !== "normal" && tag(m.importance, { urgent: "bad", high: "warn" }[m.importance]),
     m.disposition && tag(m.disposition, "warn", "It has not got through"),
     m.type && tag(m.type, null, "The type that its sender gave it"),
-    m.ack_required && (m.acknowledged ? tag("acknowledged", "good") : tag("ack required", "info")),
+    m.ack_required && ackTag(m),
     m.audit_to && tag("sent natively", null, "The harness carried this message itself, and this is a record of it"),
   ];
 }
 
+function ackTag({ acknowledged, acks = 0, acks_wanted: wanted }) {
+  if (acknowledged) return tag("acknowledged", "good");
+  return tag(acks > 0 ? `${acks} of ${wanted} acknowledged` : "ack required", "info");
+}
+
+const MOST_NAMED = 3;
+
+function addressees(m) {
+  const all = [...(m.to ?? []), ...(m.cc ?? []), ...(m.bcc ?? [])];
+  if (m.broadcast || m.audit_to || !pages.ofAgent) return h("bdi", audience(m));
+  return [all.slice(0, MOST_NAMED).map((agent, i) => [i > 0 && ", ", agentName(agent, m.project)]), all.length > MOST_NAMED && ` and ${all.length - MOST_NAMED} more`];
+}
+
 /** Who wrote a message, and to whom. */
-export const correspondents = (m) => h("span.who", name(m.from, m.unverified), h("span.to", " to ", h("bdi", audience(m))));
+export const correspondents = (m) => h("span.who",
+  m.unverified ? name(m.from, true) : agentName(m.from, m.from_project ?? m.project), h("span.to", " to ", addressees(m)));
 
 /** The heading of an api.Thread, whose messages are oldest first. */
 export function threadTitle(thread) {
@@ -42,6 +56,7 @@ export function threadMessages(thread, options = {}) {
 
 function message(m, thread, { current, save, actions }) {
   const ownSubject = m.subject && m.subject.replace(/^Re: /, "") !== thread.subject?.replace(/^Re: /, "");
+  const original = m.original ?? m.body;
   const kind = m.to_you ? "to-you" : m.from === OVERSEER && !m.unverified && "from-you";
   return h("article.message", { key: m.id, class: kind, "data-current": m.id === current, "aria-label": `Message ${m.id} from ${m.from}` },
     h("header",
@@ -51,6 +66,7 @@ function message(m, thread, { current, save, actions }) {
     ownSubject && h("h3", { dir: "auto" }, m.subject),
     h("div.markdown", { markdown: m.html ?? "", dir: "auto" }),
     m.attachments?.length > 0 && h("ul.attachments.cluster", m.attachments.map((file) => h("li", attachment(m, file, save)))),
+    original && h("details.original", h("summary.sub", "Original text"), h("pre", { dir: "auto" }, original)),
     h("footer", receipts(m), h("div.cluster", actions?.(m))));
 }
 
@@ -64,19 +80,19 @@ const UNSEEN = "not seen yet";
 /** A receipt's status in plain words. */
 function step(receipt) {
   if (receipt.status === "pushed" && receipt.detail === "inbox pull") return "fetched";
-  return { spooled: "stored", notified: "told of it" }[receipt.status] ?? receipt.status;
+  return { spooled: "stored", notified: "told of it", unseen: UNSEEN }[receipt.status] ?? receipt.status;
 }
 
 /** How far a message has got with each recipient, which opens into every step on the way. */
 function receipts(m) {
-  if (!m.receipts?.length) return h("span");
-  const latest = new Map([...(m.to ?? []), ...(m.cc ?? []), ...(m.bcc ?? [])].map((agent) => [agent, UNSEEN]));
-  for (const receipt of m.receipts) if (receipt.agent) latest.set(receipt.agent, step(receipt));
-  const summary = [...Map.groupBy(latest.keys(), (agent) => latest.get(agent))]
-    .map(([status, agents]) => `${agents.length > 2 ? `${agents.length} agents` : agents.join(", ")}: ${status}`);
+  if (!m.receipts?.length && !m.recipients?.length) return h("span");
+  const all = m.recipients ?? [];
+  const groups = [...Map.groupBy(all, step)];
+  const summary = groups.map(([status, some]) => `${all.length > 2 ? `${some.length} of ${all.length}` : some.map((r) => r.agent).join(", ")}: ${status}`);
   return h("details.receipts",
     h("summary", summary.join(" · ") || (m.audit_to ? "recorded" : UNSEEN)),
-    h("ol", m.receipts.map((receipt) => h("li",
+    all.length > 2 && h("ul", all.map((r) => h("li", agentName(r.agent, m.project), `: ${step(r)}`))),
+    h("ol", m.receipts?.map((receipt) => h("li",
       h("time", { datetime: receipt.ts, title: instant(receipt.ts) }, clock(receipt.ts)),
       receipt.agent && `${receipt.agent}: `,
       step(receipt),

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { link } from "./router.js";
 import { setting } from "./state.js";
-import { panel, when } from "./widgets.js";
+import { agentName, panel, when } from "./widgets.js";
 import { firstWords, number } from "./words.js";
 
 /** How each kind of need looks, and the buttons that settle it. Any other kind is shown by its text. */
@@ -40,7 +40,7 @@ export function needsPanel(overview) {
   if (needs.length === 0) {
     return h("section.card.all-clear.wide", { key: "clear" },
       h("span.symbol.good", icon("check")),
-      h("div", h("h2", "Nothing needs you"), h("p.sub", "Mail for you, conflicts, stopped loops and overdue mail will show here first.")));
+      h("div", h("h2", "Nothing needs you"), h("p.sub", "Approvals, lost work, mail for you and conflicts will show here first.")));
   }
   const listed = shown.all ? needs : needs.slice(0, AT_FIRST);
   return panel({ key: "needs", title: "Needs you", total: totals.needs, class: "needs airmail wide" },
@@ -52,17 +52,18 @@ export function needsPanel(overview) {
 }
 
 function destination(need) {
+  if (need.kind === "lost" || need.kind === "merge-conflict") return link("changes");
   if (need.message) return link("mail", need.message);
   return need.claim ? link("claims", need.claim) : link("agents", need.agent_uid);
 }
 
 function row(need, overview) {
   const { label = need.kind, symbol = "alert", tone, buttons } = KINDS[need.kind] ?? {};
-  return h("li.row.need", { key: [need.kind, need.agent_uid, need.peer_uid, need.message, need.claim].join() },
+  return h("li.row.need", { key: [need.kind, need.agent_uid, need.peer_uid, need.message, need.claim, need.change, need.kind === "merge-conflict" && need.text].join() },
     h("span.symbol", { class: tone }, icon(symbol)),
     h("div.grow",
       h("a.cover", { href: destination(need), "data-row": true }, need.text),
       need.preview && h("p.sub.clip", { dir: "auto" }, firstWords(need.preview))),
     h("div.buttons", buttons?.(need, overview)),
-    h("div.about.sub", h("p", label), h("p", need.project.label && `${need.project.label} · `, when(need.since, overview.now))));
+    h("div.about.sub", h("p", label), need.agent_uid && h("p", agentName(need.agent, "", need.agent_uid)), h("p", need.project.label && `${need.project.label} · `, when(need.since, overview.now))));
 }

@@ -16,12 +16,16 @@ function dismiss(id) {
   draw();
 }
 
-/** Reports something. A failure stays until it is dismissed. */
+/** Reports something. A failure stays until it is dismissed, or something next succeeds. */
 export function notify(title, { lines = [], failed = false } = {}) {
   const id = nextID++;
-  shown = [...shown.filter((notice) => notice.title !== title), { id, title, lines, failed }].slice(-MOST);
+  shown = [...shown.filter((notice) => notice.title !== title && (failed || !notice.failed)), { id, title, lines, failed }].slice(-MOST);
   if (!failed) setTimeout(() => dismiss(id), SHOWN_FOR + 2000 * lines.length);
   draw();
+}
+
+export function clearFailures() {
+  shown = shown.filter((notice) => !notice.failed);
 }
 
 /** Does something that the person asked for, and reports its failure. */

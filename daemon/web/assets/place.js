@@ -6,11 +6,19 @@ const NEAR = 24;
 /** Whether the address names an item that has yet to be shown. */
 let seeking = false;
 let changedView = false;
+/** How far down the page was when the person left this entry of the history, until it is back there. */
+let returning = 0;
+
+history.scrollRestoration = "manual";
+for (const leaving of ["click", "keydown"]) {
+  addEventListener(leaving, () => scrollY !== (history.state?.y ?? 0) && history.replaceState({ y: scrollY }, ""), { capture: true });
+}
 
 /** Notes that the address has changed. */
 export function arrive(route, previous) {
   seeking = route.id !== "" && (route.id !== previous?.id || route.view !== previous.view);
-  changedView = Boolean(previous) && route.view !== previous.view;
+  changedView = Boolean(previous) && (route.view !== previous.view || (route.view === "agents" && route.id !== previous.id));
+  returning = history.state?.y ?? 0;
 }
 
 const followed = () => document.querySelector("[data-follow]");
@@ -36,6 +44,10 @@ export function keepingPlace(redraw) {
     last.nextSibling.scrollIntoView({ block: "nearest" }); // someone at the end of a thread follows it
   }
   if (changedView) scrollTo(0, 0);
+  if (returning && document.documentElement.scrollHeight >= returning + innerHeight - 1) {
+    scrollTo(0, returning);
+    returning = 0;
+  }
   if (changedView || !focused.isConnected || (focused !== document.body && !focused.checkVisibility())) {
     document.getElementById("content")?.focus({ preventScroll: true });
   }

@@ -1,4 +1,5 @@
 // The address: #/VIEW/ID?project=KEY&q=WORDS, or with product=KEY in place of the project.
+// An agent's ID may be its name, with near=KEY for the project to look in first.
 
 export function route() {
   const [path, query] = location.hash.startsWith("#/") ? location.hash.slice(2).split("?") : [""];
@@ -13,6 +14,7 @@ export function route() {
     product,
     scope: scopeOf({ project, product }),
     q: params.get("q") ?? "",
+    near: params.get("near") ?? "",
   };
 }
 
@@ -22,8 +24,8 @@ const queryOf = (fields) => String(new URLSearchParams(Object.entries(fields).fi
 export const scopeOf = ({ project, product }) => queryOf({ project, product });
 
 /** The address of a view, or of one item in it. It stays in the chosen scope unless told otherwise. */
-export function link(view, id = "", { scope = route().scope, q = "" } = {}) {
-  const query = [scope, queryOf({ q })].filter(Boolean).join("&");
+export function link(view, id = "", { scope = route().scope, q = "", near = "" } = {}) {
+  const query = [scope, queryOf({ q, near })].filter(Boolean).join("&");
   return `#/${view}${id && `/${id}`}${query && `?${query}`}`;
 }
 

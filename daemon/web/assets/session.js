@@ -2,7 +2,7 @@
 
 import { call, sessionKey } from "./api.js";
 import { submitting } from "./dialog.js";
-import { forgetDrafts } from "./draft.js";
+import { forgetDrafts, signedOut } from "./draft.js";
 import { sentence } from "./words.js";
 
 const LINK = "#signin=";
@@ -38,6 +38,7 @@ function followLink() {
 export function watchSession(onChange) {
   changes.addEventListener("change", onChange);
   addEventListener("hashchange", followLink);
+  addEventListener("storage", (event) => event.key === signedOut.key && leave());
   addEventListener("storage", (event) => (event.key === null || event.key === sessionKey.key) && announce());
   document.getElementById("signin-form").addEventListener("submit", submitting((form) => {
     signIn(form.elements.secret.value.trim(), "That is not this daemon's token.");
@@ -55,6 +56,11 @@ export function expire(key) {
 
 export function signOut() {
   sessionKey.set(null);
+  signedOut.set(String(Date.now()));
+  leave();
+}
+
+function leave() {
   forgetDrafts();
   history.replaceState(null, "", "/");
   location.reload(); // which also drops the mail that is in memory

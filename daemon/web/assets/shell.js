@@ -30,10 +30,10 @@ export function shell(route) {
           state.about?.read_only && tag("read-only", null, "dashboard_read_only is set"),
           h("div.scopes", productPicker(route), projectPicker(route)),
           canWrite() && h("button.button.primary", { onclick: () => compose(), "aria-label": "New message" }, icon("write"), h("span.desk-only", "New message"))),
-        h("div", { role: "alert" }, trouble())),
+        h("div", { role: "alert" }, trouble()),
+        notices()),
       h("div.content", { key: view.id, id: "content", tabindex: -1 }, ready ? view.draw(state.overview, route) : !state.outage && loading())),
-    notices(),
-    dialog());
+    state.overview && dialog());
 }
 
 function menuItem(view, current) {
@@ -66,11 +66,17 @@ function connection() {
   return h("span.connection", h("span.dot", { class: look }), text);
 }
 
+function remedy({ code }) {
+  if (state.about?.alone) return ["The command that served this page is not answering. ", h("code", "agent-mail dashboard --open"), " serves it again."];
+  if (code === "TIMEOUT") return ["The daemon is not answering, and may be hung. ", h("code", "agent-mail restart"), " restarts it."];
+  return ["The daemon is not answering. ", h("code", "agent-mail start"), " starts it."];
+}
+
 function trouble() {
   const { outage, viewFailure, overview } = state;
   if (!outage && !viewFailure) return null;
   let text = sentence((outage ?? viewFailure).message);
-  if (outage?.status === 0) text = ["The daemon is not answering. ", h("code", "agent-mail start"), " starts it."];
+  if (outage?.status === 0) text = remedy(outage);
   if (outage?.status === 404) text = ["The dashboard has been turned off. ", h("code", "agent-mail dashboard --open"), " turns it on."];
   return h("div.banner", icon("alert"),
     h("p.grow", text, outage && overview && ` This is how things stood at ${clock(overview.now)}.`),

@@ -1,12 +1,14 @@
 // Agents by project.
 
 import { action, holdButton, muteButton } from "./actions.js";
+import { agentPanels, loadAgent } from "./agent.js";
 import { call, inScope } from "./api.js";
 import { compose } from "./compose.js";
 import { h } from "./dom.js";
 import { Listing } from "./listing.js";
-import { avatar, empty, name, tag } from "./widgets.js";
-import { baseName, number, presence } from "./words.js";
+import { link } from "./router.js";
+import { agentName, avatar, empty, loading, tag } from "./widgets.js";
+import { baseName, number, presence, sentence } from "./words.js";
 
 const CONTACT_POLICIES = { auto: "colleagues only", contacts_only: "contacts only", block_all: "blocking agents" };
 
@@ -15,27 +17,33 @@ const listing = new Listing({
   gone: "offline",
   texts: (a) => [a.name, a.display_name, a.project.label, a.role, a.capabilities, a.status, declines(a), agentTask(a), a.presence.state, a.session?.harness, a.program, a.model],
 });
-/** Every agent of a scope, offline or not, once that has been asked for. */
+/** A scope's agents, with those that have lately ended, or with all that have. */
 let everyone = null;
+/** The one whose page is open. */
+let single = null;
 
 export default {
   id: "agents",
   title: "Agents",
 
-  async load({ scope }) {
-    everyone = listing.withGone ? { scope, ...(await call("agents.list", { ...inScope(scope), offline: true })) } : null;
-  },
-
-  enter({ id }) {
-    if (id) listing.filter = "";
+  async load(route) {
+    const { id, scope } = route;
+    if (id) single = await loadAgent(route);
+    else everyone = { scope, ...(await call("agents.list", { ...inScope(scope), offline: listing.withGone, lately: true })) };
   },
 
   draw(overview, route) {
-    const agents = (listing.withGone && everyone?.scope === route.scope && everyone.agents) || overview.agents;
-    const isCurrent = (agent) => agent.uid === route.id;
-    return h("div.stack.loose", listing.tools(), listing.panels(agents, { row: (agent) => row(agent, overview, isCurrent(agent)), isCurrent, none: noAgents() }));
+    if (route.id) return h("div.stack.loose", h("a", { href: link("agents") }, "All agents"), page(overview, route));
+    const agents = everyone?.scope === route.scope ? everyone.agents : overview.agents;
+    return h("div.stack.loose", listing.tools(), listing.panels(agents, { row: (agent) => row(agent, overview), isCurrent: () => false, none: noAgents() }));
   },
 };
+
+function page(overview, { id, near }) {
+  if (single?.id !== id || single.near !== near) return loading();
+  if (!single.agent) return h("div.card", empty("agents", "There is no such agent", sentence(single.problem)));
+  return [h("ul.card.rows", row(single.agent, overview, true)), agentPanels(single, overview.now)];
+}
 
 export const noAgents = () => empty("agents", "No agent is online", "Set up your coding tools once, then start a session in any project.", "agent-mail install");
 
@@ -73,15 +81,17 @@ function row(agent, overview, current) {
     agent.preferences?.auto_respond && "auto-respond",
     agent.program || session?.harness || session?.client,
     agent.model,
+    agent.branch && `on ${agent.branch}`,
     session?.checkout && session.checkout !== project.key && `in ${baseName(session.checkout)}`,
     agent.task && agent.work?.join(", "),
   ];
   return h("li.row.agent", { key: agent.uid, tabindex: -1, "data-row": true, "data-current": current },
     avatar(agent.name, agent.presence.state),
     h("div.grow",
-      h("div.cluster", name(agent.display_name), agent.status && tag(agent.status, null, "The status that it has declared"), agentFlags(agent, overview)),
+      h("div.cluster", agentName(agent.display_name, "", agent.uid), agent.status && tag(agent.status, null, "The status that it has declared"), agentFlags(agent, overview)),
       h("p", { dir: "auto" }, agentTask(agent)),
-      h("p.sub", facts.filter(Boolean).join(" · "))),
+      h("p.sub", facts.filter(Boolean).join(" · ")),
+      agent.changed?.length > 0 && h("p.sub.clip", `Last changed ${agent.changed.join(", ")}`)),
     h("div.standing",
       h("p.presence", { class: agent.presence.state }, presence(agent.presence, overview.now)),
       h("p.sub", agent.presence.state !== "offline" && delivery(agent))),

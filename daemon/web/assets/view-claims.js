@@ -5,7 +5,7 @@ import { call, inScope } from "./api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { Listing } from "./listing.js";
-import { empty, loading, name, panel, tag, when } from "./widgets.js";
+import { agentName, empty, loading, panel, tag, when } from "./widgets.js";
 import { baseName, claimSubject, count, instant, presence, span } from "./words.js";
 
 const KINDS = { "path-claim": "Path claim", work: "Work lease", "experiment-claim": "Experiment", "build-slot": "Build slot" };
@@ -28,41 +28,65 @@ const listing = new Listing({
 });
 /** A scope's newest ended claims, once they have been asked for. */
 let history = null;
+/** The paths by which claims cover the one in the filter, by the claims' ids. */
+let covering = { filter: "", paths: new Map() };
 
 export default {
   id: "claims",
   title: "Claims",
 
   async load({ scope }) {
-    history = listing.withGone ? { scope, ...(await call("claims.list", { ...inScope(scope), ended: true })) } : null;
+    const { filter, withGone } = listing;
+    const list = (wanted, request) => (wanted ? call("claims.list", { ...inScope(scope), ...request }) : { claims: [] });
+    const [over, ...found] = await Promise.all([
+      list(withGone, { ended: true }), list(filter.trim(), { covering: filter }), list(withGone && filter.trim(), { covering: filter, ended: true }),
+    ]);
+    history = withGone ? { scope, ...over } : null;
+    covering = { filter, paths: new Map(found.flatMap(({ claims }) => claims.map((claim) => [claim.id, claim.matching]))) };
   },
 
   enter({ id }) {
-    if (id) listing.filter = "";
+    if (id) listing.choose({ filter: "" });
   },
 
   draw({ claims, transfers, now }, route) {
     const isCurrent = (claim) => String(claim.id) === route.id;
-    const claimRow = (claim) => row(claim, now, isCurrent(claim));
+    const row = (claim) => claimRow(claim, now, isCurrent(claim));
     const requests = transfers.filter((transfer) => (transfer.status === "requested" || listing.withGone) && listing.matches(transfer.claim));
     const none = empty("claims", "Nothing is claimed", "When an agent claims files or a piece of work, it shows here, and the others are kept out until it lets go.");
     return h("div.stack.loose",
       listing.tools(),
       requests.length > 0 && panel({ title: "Requests to hand over", total: requests.length },
         h("ul.rows", requests.toReversed().map((transfer) => transferRow(transfer, now)))),
-      listing.panels(claims, { row: claimRow, isCurrent, none }),
-      listing.withGone && panel({ title: "Lately ended" }, history?.scope === route.scope ? ended(claimRow) : loading()));
+      listing.panels(claims.map(matched), { row, isCurrent, none }),
+      listing.withGone && panel({ title: "Lately ended" }, history?.scope === route.scope ? ended(row) : loading()));
   },
 };
 
-function ended(claimRow) {
-  const claims = (history.claims ?? []).filter((claim) => listing.matches(claim)).sort((a, b) => b.end.ts.localeCompare(a.end.ts));
-  return claims.length > 0 ? h("ul.rows", claims.map(claimRow)) : empty("clock", "None to show");
+/** Adds to a claim its paths that cover the one in the filter, or hold its text. */
+function matched(claim) {
+  const text = listing.filter.trim().toLowerCase();
+  const named = text ? (claim.paths ?? []).map((p) => p.path).filter((path) => path.toLowerCase().includes(text)) : [];
+  return { ...claim, matching: (covering.filter === listing.filter && covering.paths.get(claim.id)) || named };
+}
+
+function ended(row) {
+  const claims = (history.claims ?? []).map(matched).filter((claim) => listing.matches(claim)).sort((a, b) => b.end.ts.localeCompare(a.end.ts));
+  return claims.length > 0 ? h("ul.rows", claims.map(row)) : empty("clock", "None to show");
 }
 
 function subject(claim) {
   if (!claim.paths?.length) return h("code", claimSubject(claim));
-  return claim.paths.slice(0, PATHS_SHOWN).map(({ path, kind }) => h("code", kind === "directory" ? `${path}/` : path));
+  return pathsOf(claim).slice(0, PATHS_SHOWN).map(({ path, kind }) => {
+    const text = kind === "directory" ? `${path}/` : path;
+    return h("code", claim.matching?.includes(path) ? h("mark", text) : text);
+  });
+}
+
+/** A claim's paths, with those that match the filter first. */
+function pathsOf({ paths = [], matching = [] }) {
+  const found = new Set(matching);
+  return paths.toSorted((a, b) => found.has(b.path) - found.has(a.path));
 }
 
 function timeLeft(claim, now) {
@@ -75,10 +99,10 @@ function timeLeft(claim, now) {
   ];
 }
 
-function row(claim, now, current) {
+export function claimRow(claim, now, current) {
   const { owner, condition, end } = claim;
   const checkout = claim.paths?.[0]?.checkout;
-  const further = claim.paths?.slice(PATHS_SHOWN) ?? [];
+  const further = pathsOf(claim).slice(PATHS_SHOWN);
   const facts = [`${KINDS[claim.kind] ?? claim.kind} #${claim.id}`, checkout && checkout !== claim.project.key && `in ${baseName(checkout)}`, end?.authority && `authority: ${end.authority}`];
   return h("li.row.claim", { key: claim.id, tabindex: -1, "data-row": true, "data-current": current },
     h("span.symbol", icon(claim.kind === "path-claim" ? "file" : "claims")),
@@ -90,8 +114,9 @@ function row(claim, now, current) {
         !end && condition && condition !== "healthy" && tag(...(CONDITIONS[condition] ?? [condition]))),
       further.length > 0 && h("details", h("summary.sub", count(further.length, "more path")), h("pre.sub", further.map((p) => p.path).join("\n"))),
       h("p", { dir: "auto" }, [claim.label, claim.reason, claim.activity].filter(Boolean).join(" · ")),
+      claim.waiting?.map(({ name, wanted }) => h("p.waiting", agentName(name, claim.project.key), " is waiting", wanted && [" for ", h("code", wanted)])),
       h("p.sub", facts.filter(Boolean).join(" · "))),
-    h("div.standing", h("p", name(owner.name)), !end && h("p.sub", presence(owner.presence, now))),
+    h("div.standing", h("p", agentName(owner.name, claim.project.key, owner.uid)), !end && h("p.sub", presence(owner.presence, now))),
     h("div.standing", timeLeft(claim, now)),
     h("div.buttons", !end && releaseButton(claim)));
 }
@@ -101,7 +126,7 @@ function transferRow(transfer, now) {
   return h("li.row", { key: transfer.id },
     h("span.symbol", { class: open && "warn" }, icon("traffic")),
     h("div.grow",
-      h("p", name(transfer.requester.name), open ? " asks " : " asked ", name(transfer.holder.name), " for ", h("code", claimSubject(transfer.claim))),
+      h("p", agentName(transfer.requester.name, transfer.claim.project.key), open ? " asks " : " asked ", agentName(transfer.holder.name, transfer.claim.project.key), " for ", h("code", claimSubject(transfer.claim))),
       h("p.sub", { dir: "auto" }, [transfer.reason, transfer.response].filter(Boolean).join(" · ")),
       h("p.sub", open ? `Granted in ${span(now, transfer.deadline)} unless it is answered` : [`${transfer.status} `, when(transfer.resolved ?? transfer.created, now)])));
 }

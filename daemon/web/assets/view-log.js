@@ -11,12 +11,15 @@ import { loading, panel } from "./widgets.js";
 import { baseName, clock, day, firstWords, headline, instant } from "./words.js";
 
 let log = null;
+let logged = null;
 
 export default {
   id: "log",
   title: "Flight log",
 
   enter({ scope }) {
+    if (logged === scope) return; // the pages that were loaded stay, and so does the reader's place
+    logged = scope;
     log = new Pager(async (before) => {
       const { messages, more } = await call("mail.list", { ...inProject(scope), before, limit: 60, preview: 240 });
       return { items: messages, more };

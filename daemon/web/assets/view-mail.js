@@ -8,6 +8,7 @@ import { correspondents, messageTags } from "./message.js";
 import { Pager } from "./pager.js";
 import { go, link } from "./router.js";
 import { draw, refresh } from "./state.js";
+import { stored } from "./storage.js";
 import { empty, loading, searchBox, tag, when } from "./widgets.js";
 import { count, firstWords, headline, number } from "./words.js";
 
@@ -18,7 +19,8 @@ let conversation = null;
 /** What is in the search box, which is not yet what was searched for. */
 let typed = "";
 /** Which threads are listed: active, resolved, or "" for both. */
-let shown = "";
+const savedStatus = stored("sessionStorage", "threads");
+let shown = savedStatus.get() ?? "";
 
 export default {
   id: "mail",
@@ -33,8 +35,11 @@ export default {
   async load() {
     await Promise.all([list.refresh(), conversation?.refresh()]);
     // A refresh reads only the top of the list, and the open thread may be further down.
-    const head = conversation?.thread && list.items?.find((item) => item.last && conversation.has(item.last.id));
-    if (head) Object.assign(head, { status: conversation.thread.status, unread: conversation.unread().length });
+    const head = conversation?.thread && list.items?.find((item) => item.last && (conversation.has(item.last.id) || conversation.has(item.first_unread)));
+    if (!head) return;
+    const unread = Math.max(conversation.unread().length, head.unread - conversation.marked);
+    Object.assign(head, { status: conversation.thread.status, unread, first_unread: unread && head.first_unread });
+    conversation.marked = 0;
   },
 
   draw({ now }, route) {
@@ -45,6 +50,7 @@ export default {
     };
     const onchange = (event) => {
       shown = event.target.value;
+      savedStatus.set(shown);
       relist(route.scope, route.q);
       draw();
       refresh();
@@ -91,20 +97,20 @@ function listing(now, { q }) {
   return [h("ul.rows", list.items.map((item) => (q ? hitRow(item, now, q) : threadRow(item, now)))), list.button(q ? "Show older results" : "Show older threads")];
 }
 
-function threadRow({ first, last, unread, status, count: length }, now) {
+function threadRow({ first, last, unread, first_unread: firstUnread, status, count: length }, now) {
   const open = Boolean(conversation?.has(first.id) || conversation?.has(last.id));
   return h("li.row.thread", { key: first.id, class: unread > 0 && "unread" },
     h("div.grow",
       h("div.spread", correspondents(last), when(last.ts, now)),
       h("div.spread",
-        h("a.cover.clip", { href: link("mail", last.id), "data-row": true, "aria-current": open, dir: "auto" }, headline(first)),
+        h("a.cover.clip", { href: link("mail", firstUnread || last.id), "data-row": true, "aria-current": open, dir: "auto" }, headline(first)),
         length > 1 && h("span.total", { title: count(length, "message") }, number(length))),
       (length > 1 || first.subject) && h("p.sub.clip", { dir: "auto" }, firstWords(last.body)),
       h("div.cluster", unread > 0 && tag(`${number(unread)} for you`, "info"), status === "resolved" && tag("resolved", "good"), messageTags(last))));
 }
 
 function hitRow(m, now, q) {
-  const words = (q.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !["AND", "OR", "NOT"].includes(word));
+  const words = (q.replace(/\bNOT\s+("[^"]*"|\S+)/g, "").match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !["AND", "OR", "NOT"].includes(word));
   const pattern = new RegExp(`(${words.join("|") || "$^"})`, "iu");
   const marked = (text) => text.split(pattern).map((part, i) => (i % 2 ? h("mark", part) : part));
   const start = Math.max(0, m.body.search(pattern) - 40);

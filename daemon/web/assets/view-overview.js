@@ -43,7 +43,7 @@ function agentsPanel(overview) {
         h("a.cover", { href: link("agents", agent.uid), "data-row": true }, name(agent.display_name)),
         h("span.sub", agent.project.label),
         agentFlags(agent, overview)),
-      h("p.sub.clip", agentTask(agent))),
+      h("p.sub.clip", [agentTask(agent), agent.branch && `on ${agent.branch}`].filter(Boolean).join(" · "))),
     h("span.presence", { class: agent.presence.state }, presence(agent.presence, overview.now)));
   return panel({ title: "Who is working on what", aside: h("a", { href: link("agents") }, agents.length < overview.agents.length ? `All ${number(overview.agents.length)} agents` : "Agents") },
     agents.length > 0 ? h("ul.rows", agents.map(row)) : noAgents());

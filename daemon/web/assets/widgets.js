@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
-import { ago, instant, number, OVERSEER } from "./words.js";
+import { state } from "./state.js";
+import { ago, instant, number, OVERSEER, POSTMASTER } from "./words.js";
 
 /** A short status. The tone is info, good, warn or bad, or none for plain. */
 export const tag = (text, tone, title) => h("span.tag", { class: tone, title }, text);
@@ -14,13 +15,29 @@ export const name = (text, unverified) => [
   h("bdi.name", text),
 ];
 
+/** Gives the address of an agent's page. An export has none. */
+export const pages = { ofAgent: null };
+
+export const hueOf = (text) => [...text].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 3593, 7) % 360;
+
+/** A name that leads to its agent, which is looked for near a project. Address is its uid, if that is known. */
+export function agentName(text, near, address = text) {
+  const isAgent = pages.ofAgent && text !== OVERSEER && text !== POSTMASTER;
+  return isAgent ? h("a.name.agent-link", { href: pages.ofAgent(address, near) }, h("bdi", text)) : name(text);
+}
+
+/** The same for an author, which may be "A or B". Coloured adds the colour of its lines. */
+export const agentNames = (author, near, coloured) => [
+  coloured && h("span.swatch", { vars: { hue: hueOf(author) } }),
+  author.split(" or ").map((one, i) => [i > 0 && " or ", agentName(one, near)]),
+];
+
 /** Initials in a colour of the name's own, with a dot for a presence state. */
-export function avatar(text, state) {
+export function avatar(text, presence) {
   const letters = text.match(/\p{Lu}|(?<![\p{L}\p{N}])[\p{L}\p{N}]/gu) ?? ["?"];
-  const hue = [...text].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 3593, 7) % 360;
-  return h("span.avatar", { class: text === OVERSEER && "you", vars: { hue }, "aria-hidden": true },
+  return h("span.avatar", { class: text === OVERSEER && "you", vars: { hue: hueOf(text) }, "aria-hidden": true },
     letters.slice(0, 2).join(""),
-    state && h("span.dot", { class: state }));
+    presence && h("span.dot", { class: presence }));
 }
 
 export const when = (time, now) => h("time.when", { datetime: time, title: instant(time) }, ago(time, now));
@@ -39,7 +56,8 @@ export function empty(symbol, title, advice, command) {
   return h("div.empty", icon(symbol), h("p.empty-title", title), advice && h("p", advice), command && h("code", command));
 }
 
-export const loading = () => h("p.loading", { role: "status" }, "Loading…");
+/** Nothing, once the loading has failed: the banner says why. */
+export const loading = () => !state.viewFailure && h("p.loading", { role: "status" }, "Loading…");
 
 export function searchBox(label, props) {
   return h("label.search", icon("search"), h("input", { type: "search", placeholder: label, "aria-label": label, autocomplete: "off", ...props }));

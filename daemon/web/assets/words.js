@@ -54,7 +54,7 @@ export const sentence = (text) => text.replace(/^[a-z]+ /, (word) => word[0].toU
 export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 
 /** The start of a body as one line, without the loudest of Markdown's marks. */
-export const firstWords = (body) => body.slice(0, 400).replace(/^```.*|^\s*(#+|>|[-*]) |\*\*|`/gm, "").replace(/\s+/g, " ").trim();
+export const firstWords = (body) => body.slice(0, 400).replace(/^```.*|^#+ |`/gm, "").replace(/(^|\s)\*\*([\p{L}\p{N}][^*\n]*)\*\*/gu, "$1$2").replace(/\s+/g, " ").trim();
 
 /** A message's subject, or else its first words. */
 export const headline = (m) => m.subject || firstWords(m.body) || some((m.attachments ?? []).map((file) => file.name));
@@ -89,6 +89,7 @@ const OUTLOOKS = {
   "budget-spent": "has been woken too often, and will be told at its next prompt",
   "no-hook": "has run no hook, and sees it when it checks its inbox",
   "no-session": "has no session, and sees it when it checks its inbox",
+  unattended: "is a one-shot run or off screen, and is not woken",
   queued: "is on another machine, and gets it once the link is up",
   "machine-silent": "gets it once its machine is back",
   "on-its-way": "is on another machine, and it is on its way there",

@@ -35,12 +35,15 @@ type head struct {
 	Type        string         `json:"type,omitzero"`
 	AckRequired bool           `json:"ack_required,omitzero"`
 	Acked       bool           `json:"acknowledged,omitzero"`
+	Acks        int            `json:"acks,omitzero"`
+	AcksWanted  int            `json:"acks_wanted,omitzero"`
 	Attachments []attachment   `json:"attachments,omitzero"`
 }
 
 type detail struct {
-	HTML     string    `json:"html"`
-	Receipts []receipt `json:"receipts,omitzero"`
+	HTML       string         `json:"html"`
+	Receipts   []receipt      `json:"receipts,omitzero"`
+	Recipients []api.Progress `json:"recipients,omitzero"`
 }
 
 type receipt struct {
@@ -76,7 +79,7 @@ func (e *exporter) addMessage(ctx context.Context, r api.MessageRecord) error {
 	if r.FromProject != "" && r.FromProject != r.Project {
 		h.FromProject = e.scrub.label(r.FromProject)
 	}
-	d := detail{Receipts: e.address(&h, r.Deliveries)}
+	d := e.address(&h, r.Deliveries)
 
 	var body string
 	if e.manifest.Preset != Strict {
@@ -97,7 +100,7 @@ func (e *exporter) addMessage(ctx context.Context, r api.MessageRecord) error {
 }
 
 // address fills in the open recipients, and returns what became of their copies.
-func (e *exporter) address(h *head, deliveries []api.DeliveryRecord) (receipts []receipt) {
+func (e *exporter) address(h *head, deliveries []api.DeliveryRecord) (fate detail) {
 	for _, d := range deliveries {
 		if d.Role == "bcc" {
 			continue
@@ -108,18 +111,25 @@ func (e *exporter) address(h *head, deliveries []api.DeliveryRecord) (receipts [
 		} else if !h.Broadcast {
 			h.To = append(h.To, name)
 		}
-		h.Acked = h.Acked || d.Acknowledged != 0
+		if h.AckRequired {
+			h.Acks, h.AcksWanted = h.Acks+min(1, int(d.Acknowledged)), h.AcksWanted+1
+			h.Acked = h.Acks == h.AcksWanted
+		}
 		steps := []receipt{{name, "fetched", d.Fetched}, {name, "read", d.Read}, {name, "acknowledged", d.Acknowledged}}
 		if d.Disposition != "" && d.Disposition != api.Accepted {
 			steps = append(steps, receipt{name, string(d.Disposition), cmp.Or(d.Disposed, d.Held)})
 		}
-		receipts = append(receipts, slices.DeleteFunc(steps, func(step receipt) bool { return step.Time == 0 })...)
+		progress := api.Progress{Agent: name, Status: "unseen"}
+		for _, step := range slices.DeleteFunc(steps, func(step receipt) bool { return step.Time == 0 }) {
+			fate.Receipts, progress.Status = append(fate.Receipts, step), step.Status
+		}
+		fate.Recipients = append(fate.Recipients, progress)
 	}
 	if !h.Broadcast && h.AuditTo == "" && len(h.To)+len(h.CC) == 0 {
 		h.To = []string{"undisclosed recipients"}
 	}
-	slices.SortStableFunc(receipts, func(a, b receipt) int { return cmp.Compare(a.Time, b.Time) })
-	return receipts
+	slices.SortStableFunc(fate.Receipts, func(a, b receipt) int { return cmp.Compare(a.Time, b.Time) })
+	return fate
 }
 
 func (e *exporter) attach(ctx context.Context, h *head, name string) error {

@@ -7,6 +7,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/web"
+	"agentmail/daemon/worktree"
 	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp"
 	"agentmail/integrations/mcp/tool"
@@ -41,5 +42,8 @@ func (p Program) ToolOptions() mcp.Options {
 // WebServer serves the HTTP API and the dashboard.
 func (p Program) WebServer(paths configs.Paths, log *slog.Logger) *web.Server {
 	tools := mcp.NewHTTPServer(p.ToolOptions())
-	return &web.Server{Paths: paths, Version: p.Version, Log: log, Resolve: resolve.ProjectRef, Tools: tools, Routes: p.Routes()}
+	return &web.Server{
+		Paths: paths, Version: p.Version, Log: log, Resolve: resolve.ProjectRef, Tools: tools, Routes: p.Routes(),
+		Files: worktree.Copies(paths.Copies()),
+	}
 }

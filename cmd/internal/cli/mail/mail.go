@@ -196,7 +196,11 @@ func receiptsCommand(env *cmdutil.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return env.Print(list, render.Lines(list.Receipts, "no delivery receipts", render.Receipt))
+			lines := []string{render.Lines(list.Receipts, "no delivery receipts", render.Receipt)}
+			if len(list.Recipients) > 1 {
+				lines = append(lines, render.Progress(list.Recipients)...)
+			}
+			return env.Print(list, strings.Join(lines, "\n"))
 		},
 	}
 	cmd.Flags().Var(env.MessageID(&req.ID), "id", "one message, in place of the argument")

@@ -10,7 +10,6 @@ import (
 
 	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/configs"
-	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/installer"
 )
@@ -108,8 +107,7 @@ func SetConfig(env *cmdutil.Env, cmd *cobra.Command, args []string) error {
 	}
 	loaded, _ := configs.Load(paths.Config) // another setting may still be waiting to be corrected
 	if key.Name == "dashboard" {
-		// 'dashboard --open' may have turned it on regardless. With no daemon, it is off.
-		_, _ = api.CloseDashboard.Call(cmd.Context(), env.Client.Daemon(), api.Caller{}, api.None{})
+		_ = os.Remove(paths.DashboardOpened()) // 'dashboard --open' may have turned it on regardless
 	}
 	return env.Print(loaded.Value(key), fmt.Sprintf("set %s in %s", key.Name, paths.Config))
 }

@@ -79,6 +79,7 @@ func dashboard(ctx context.Context, env *cmdutil.Env, o dashboardOptions) error 
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	server, settings := env.WebServer(store.Paths, slog.New(slog.DiscardHandler)), loaded.Settings
+	server.Alone = true
 	defer server.Close()
 	// The daemon's own port stays free, in case it starts.
 	ports := []int{settings.Port + 1, 0}

@@ -192,3 +192,22 @@ CREATE TABLE folders (
     identity TEXT PRIMARY KEY,
     path     TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+-- The path that the waiter was turned away from.
+ALTER TABLE claim_waiters ADD COLUMN wanted TEXT NOT NULL DEFAULT '';
+
+-- The search index also has the names of senders and attachments, and so keeps no link to one table.
+-- spaced() is a function of ours, which sets apart the characters of scripts that have no spaces.
+DROP TRIGGER messages_unindexed;
+DROP TABLE messages_text;
+CREATE VIRTUAL TABLE messages_text USING fts5 (
+    subject, body, names, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+);
+CREATE TRIGGER messages_unindexed AFTER DELETE ON messages WHEN old.id IN (SELECT id FROM messages_text_docsize) BEGIN
+    DELETE FROM messages_text WHERE rowid = old.id;
+END;
+INSERT INTO messages_text (rowid, subject, body, names)
+    SELECT id, spaced(subject), spaced(body), spaced(concat_ws(' ', char(57344),
+        iif(sender_id IS NULL, substr(sender_key, 2), (SELECT name FROM agents WHERE id = sender_id AND name != 'agent-mail')),
+        (SELECT group_concat(name, ' ') FROM attachments WHERE message_id = messages.id)))
+    FROM messages;

@@ -40,15 +40,18 @@ export async function openMailbox() {
   return { about, messages, threads, projects, omitted: Map.groupBy(about.removed.attachments ?? [], (file) => file.message) };
 }
 
-/** Gives messages their html and receipts. */
-export const loadDetails = (messages) => Promise.all(messages.map(async (m) => Object.assign(m, (await load(`mail-${m.part}`))[m.index])));
+/** Gives messages their html, receipts and original text. */
+export const loadDetails = (messages) => Promise.all(messages.map(async (m) => {
+  const [details, texts] = await Promise.all([load(`mail-${m.part}`), load(`text-${m.part}`)]);
+  return Object.assign(m, details[m.index], { original: texts[m.index] });
+}));
 
-/** A query's words and "quoted phrases", as patterns. */
+/** A query's words and "quoted phrases", as patterns. Those that follow NOT are marked as unwanted. */
 export function termsOf(query) {
-  return [...query.matchAll(/"([^"]*)"?|\S+/g)]
-    .map(([word, phrase]) => (phrase ?? word).trim())
-    .filter(Boolean)
-    .map((term) => new RegExp(term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+"), "iu"));
+  return [...query.replace(/[“”„«»]/g, '"').matchAll(/(NOT\s+)?(?:"([^"]*)"?|(\S+))/g)]
+    .map(([, not, phrase, word]) => [(phrase ?? word).trim(), Boolean(not)])
+    .filter(([term]) => term)
+    .map(([term, unwanted]) => Object.assign(new RegExp(term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+"), "iu"), { unwanted }));
 }
 
 /** The messages in which every term appears, each given its whole text. */
@@ -57,6 +60,6 @@ export async function search({ about }, messages, terms) {
   return messages.filter((m) => {
     m.text ??= texts[m.part][m.index];
     m.labels ??= [m.subject, m.from, m.to, m.cc, m.audit_to, m.thread_name, m.type, m.attachments?.map((file) => file.name)].join("\0");
-    return terms.every((term) => term.test(m.labels) || term.test(m.text));
+    return terms.every((term) => (term.test(m.labels) || term.test(m.text) || term.source === `#${m.id}`) !== term.unwanted);
   });
 }
