@@ -168,7 +168,7 @@ func TestBrowserOutlastsARestartAndReportsAHungDaemon(t *testing.T) {
 	b.shows(".banner", "turned off")
 }
 
-func TestBrowserKeepsThePersonsPlace(t *testing.T) {
+func TestBrowserReturnsToTheLogAndSignsEveryTabOut(t *testing.T) {
 	u := dashboardUser(t)
 	for i := range 70 {
 		u.run("send", "--as", "alice", fmt.Sprint("note ", i, "."))
