@@ -93,8 +93,8 @@ func TestBrowserRecoversOnlyWhereItMay(t *testing.T) {
 	wantSame(t, "a diff, here", post("changes.diff", ""), http.StatusOK)
 	wantSame(t, "a diff, through a proxy", post("changes.diff", "192.0.2.1"), http.StatusForbidden)
 	u.run("send", "hello")
-	u.run("share", "export", "-o", u.Path("bundle"))
-	wantNotIn(t, shareContent(u, u.Path("bundle")), "precious words", "private words")
+	u.run("share", "export", "-o", "bundle")
+	wantNotIn(t, shareContent(u, "bundle"), "precious words", "private words")
 
 	check(t, os.Rename(u.Path("side"), u.Path("aside")))
 	b.click(".loss button", "Recover")

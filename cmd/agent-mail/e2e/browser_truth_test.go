@@ -67,7 +67,7 @@ func TestBrowserCountsReceiptsAndTraffic(t *testing.T) {
 		u.run("agents", "register", "--id", name)
 	}
 	u.run("send", "--as", "alice", "--ack", "--to", "bob,cy,di,ed,flo", "to five")
-	u.run("send", "--as", "alice", "--ack", "- old\n+ new __init__.py")
+	u.run("send", "--as", "alice", "--ack", "--", "- old\n+ new __init__.py")
 	elsewhere := u.in(t.TempDir())
 	elsewhere.run("agents", "register", "--id", "alice")
 	elsewhere.run("send", "--as", "alice", "from her namesake")
@@ -130,7 +130,7 @@ func TestBrowserKeepsADraftsRecipientAndLandsOnUnreadMail(t *testing.T) {
 
 func TestBrowserSaysWhenNobodyAcceptsAMessage(t *testing.T) {
 	atBothWidths(t, func(_ *testing.T, u *user, open func(string) *tab) {
-		subject := strings.Repeat("a long subject ", 20) + "to its end"
+		subject := strings.Repeat("a long subject ", 10) + "to its end"
 		u.run("send", "--as", "alice", "--subject", subject, "body")
 		u.run("inbound", "--policy", "refuse", "--session", "alice")
 		u.run("inbound", "--policy", "refuse", "--session", "bob")
@@ -176,7 +176,7 @@ func TestBrowserReturnsToTheLogAndSignsEveryTabOut(t *testing.T) {
 	gone := u.window("claude")
 	gone.prompt("short-lived")
 	name := decode[api.Identity](u, "whoami", "--as", "short-lived").Agent.Name
-	gone.hook("SessionEnd", "short-lived")
+	gone.close()
 	b := u.dashboard("agents")
 	b.shows(".agent:has(.presence.offline)", name)
 	b.visit("log")
