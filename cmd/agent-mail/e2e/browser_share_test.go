@@ -52,7 +52,7 @@ func TestBrowserShareIsReadAndSearchedFromDisk(t *testing.T) {
 	served.shows(".message strong", "frozen")
 
 	u.shell("rm bundle/data/text-0.js")
-	b.eval(`location.hash = "q=pear"`)
+	b.eval(`(location.hash = "q=pear", location.reload())`)
 	b.shows(".problem", "data/text-0.js did not load")
 }
 

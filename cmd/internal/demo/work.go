@@ -73,7 +73,7 @@ func (a *demoAgent) edit(name, old, next string) {
 		return []api.ToolCall{call}
 	}})
 	if a.err = errors.Join(errBefore, errRead, errWrite, err); a.err == nil {
-		a.err = errors.Join(view.Record(a.ctx, api.RecordRequest{}), view.Compare(a.ctx, true))
+		a.err = errors.Join(view.Record(a.ctx, api.RecordRequest{Enlist: view.Me == api.NewAuthor}), view.Compare(a.ctx, true))
 	}
 }
 
