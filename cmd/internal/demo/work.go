@@ -64,7 +64,11 @@ func (a *demoAgent) edit(name, old, next string) {
 	recorder := worktree.Recorder{Service: a.service, Caller: a.caller, Copies: a.copies}
 	recorder.Caller.Via = api.ViaHook
 	file := filepath.Join(a.caller.Place.Checkout, name)
-	_, errBefore := recorder.CatchUp(a.ctx, a.caller.Place, nil)
+	before, err := recorder.Look(a.ctx, worktree.Job{Place: a.caller.Place, Whole: true})
+	if a.err = err; err != nil {
+		return
+	}
+	errBefore := before.Record(a.ctx, api.RecordRequest{Enlist: before.Me == api.NewAuthor})
 	content, errRead := os.ReadFile(file)
 	call := api.ToolCall{ID: name + next[:4], Edit: true, Scanned: true, Targets: []api.FileName{api.FileName(name)}, Opened: api.At(time.Now())}
 	errWrite := os.WriteFile(file, []byte(strings.Replace(string(content), old, next, 1)), 0o600)
@@ -73,7 +77,7 @@ func (a *demoAgent) edit(name, old, next string) {
 		return []api.ToolCall{call}
 	}})
 	if a.err = errors.Join(errBefore, errRead, errWrite, err); a.err == nil {
-		a.err = errors.Join(view.Record(a.ctx, api.RecordRequest{Enlist: view.Me == api.NewAuthor}), view.Compare(a.ctx, true))
+		a.err = errors.Join(view.Record(a.ctx, api.RecordRequest{}), view.Compare(a.ctx, true))
 	}
 }
 

@@ -65,5 +65,5 @@ function row(need, overview) {
       h("a.cover", { href: destination(need), "data-row": true }, need.text),
       need.preview && h("p.sub.clip", { dir: "auto" }, firstWords(need.preview))),
     h("div.buttons", buttons?.(need, overview)),
-    h("div.about.sub", h("p", label), need.agent_uid && h("p", agentName(need.agent, "", need.agent_uid)), h("p", need.project.label && `${need.project.label} · `, when(need.since, overview.now))));
+    h("div.about.sub", h("p", label), h("p", need.agent_uid && [agentName(need.agent, "", need.agent_uid), " · "], need.project.label && `${need.project.label} · `, when(need.since, overview.now))));
 }
