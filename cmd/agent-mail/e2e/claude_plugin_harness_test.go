@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agentmail/cmd/internal/rig"
+	"agentmail/daemon/api"
 )
 
 // claudePlugin runs 'claude plugin' from the rig's own copy of Claude Code.
@@ -48,7 +49,8 @@ func TestHarnessClaudePluginGivesOneNotice(t *testing.T) {
 	session := home.Session(rig.Claude)
 	first := last(session.Prompt("hello", rig.Call(server, "list_sessions", struct{}{})))
 	name := introduced(t, first)
-	wantIn(t, lastResult(first), name+" (", "{channel:host-not-loaded,")
+	wantIn(t, lastResult(first), name+" (you)")
+	wantSame(t, "its channel", decode[api.Identity](u, "whoami", "--as", name).Agent.Session.Channel, "host-not-loaded")
 
 	// With no channel loaded, Claude Code drops the push, and the hook speaks.
 	second := session.Prompt("go on",

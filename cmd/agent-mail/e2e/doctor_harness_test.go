@@ -45,7 +45,7 @@ func TestHarnessDoctorExplainsCodexsSandbox(t *testing.T) {
 	wantNotIn(t, inbox, "FROM-SHELL")
 
 	u.run("stop")
-	wantIn(t, lastResult(last(session.Prompt("go on", shell("inbox")))), explanation)
+	wantIn(t, lastResult(last(session.Prompt("go on", shell("send --to peer FROM-SHELL")))), explanation)
 
 	// Let in to the store, a command still sees no process outside, and must bury nobody.
 	installSet(u, ".codex/config.toml", "sandbox_workspace_write.writable_roots", harness.JSON([]string{u.locations().State}))

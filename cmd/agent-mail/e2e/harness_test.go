@@ -66,7 +66,7 @@ func TestHarnessClaudeToCodexAndBack(t *testing.T) {
 	codexName := u.run("status-line", "--session", codex.ID)
 
 	asked := last(claude.Prompt("ask Codex", tool("send_mail", `{"session":"`+codexName+`","message":"PEER-QUESTION"}`)))
-	wantIn(t, lastResult(asked), "spooled as 1, to "+codexName)
+	wantIn(t, lastResult(asked), "Sent 1, to "+codexName)
 	claudeName := u.run("status-line", "--session", claude.ID)
 
 	answered := codex.Prompt("go on", tool("check_inbox", `{}`), tool("send_mail", `{"reply_to":"1","message":"PEER-ANSWER"}`))
@@ -76,7 +76,7 @@ func TestHarnessClaudeToCodexAndBack(t *testing.T) {
 	read := claude.Prompt("go on", tool("check_inbox", `{}`))
 	wantIn(t, read[0].Context, "1 unread message from "+strconv.Quote(codexName))
 	wantNotIn(t, read[0].Raw, "PEER-ANSWER")
-	wantIn(t, lastResult(read[1]), "↩1: PEER-ANSWER")
+	wantIn(t, lastResult(read[1]), "answering 1", "PEER-ANSWER")
 }
 
 // Codex and Gemini filter a server's environment. Unless install names our

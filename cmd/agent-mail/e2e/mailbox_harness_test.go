@@ -36,13 +36,14 @@ func workAsGreenCastle(t *testing.T, home *rig.Home, u *user, harness *rig.Harne
 			u.run("send", "--as", "alice", "--to", "GreenCastle", "PEER-BODY")
 			return rig.WriteFile(home.Path("project/mine.txt"), "mine\n")
 		}),
-		rig.Say("finished"), // unread mail extends the turn
 		tool("fetch_inbox", fmt.Sprintf(`{"project_key":%q,"agent_name":"GreenCastle"}`, u.cwd)),
 		tool("send_message", fmt.Sprintf(`{"project_key":%q,"sender_name":"GreenCastle","to":["alice"],"body_md":"the answer"}`, u.cwd)))
 	wantSame(t, "the file that it reserved", installRead(u, "project/mine.txt"), "mine\n")
-	wantSame(t, "requests", len(requests), 6)
-	wantIn(t, guardHeard(requests[3]), `1 unread message from "alice"`)
-	wantIn(t, lastResult(requests[4]), "PEER-BODY")
+	wantSame(t, "requests", len(requests), 5)
+	if harness != rig.Kimi { // which hears nothing in the middle of a turn
+		wantIn(t, guardHeard(requests[2]), `1 unread message from "alice"`)
+	}
+	wantIn(t, lastResult(requests[3]), "PEER-BODY")
 	wantIn(t, u.run("inbox", "--as", "alice"), "GreenCastle", "the answer")
 	return requests[0]
 }

@@ -93,7 +93,7 @@ func (t *demoTeam) changeTheCode() {
 	const refunds = "\n## Refunds\n\nA refund goes back to the card that paid.\nIt shows within five working days.\n"
 	gone := t.hire("claude", t.writer.caller.Place, "support", "Explain refunds")
 	gone.edit("docs/checkout.md", "\n", "\n"+refunds)
+	t.writer.edit("docs/checkout.md", refunds, "\nChoose a saved card, or enter a new one.\n")
 	gone.at(api.SessionEnd)
 	t.agents = t.agents[:len(t.agents)-1] // any call would bring it back
-	t.writer.edit("docs/checkout.md", refunds, "\nChoose a saved card, or enter a new one.\n")
 }
