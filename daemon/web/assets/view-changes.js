@@ -49,7 +49,7 @@ export default {
     return h("div.stack.loose",
       earlierLook.get() && h("div.cluster.tools", checkbox(`Only since I last looked (${instant(earlierLook.get())})`, Boolean(onlyNew.get()), toggle)),
       lossesPanel(changes, view),
-      conflicts.length > 0 && panel({ title: "Conflicts between worktrees", total: conflicts.length }, h("ul.rows", conflicts.map((c) => conflictRow(c, now)))),
+      conflicts.length > 0 && panel({ title: "Merge conflicts", total: conflicts.length }, h("ul.rows", conflicts.map((c) => conflictRow(c, now)))),
       work.length > 0 ? workPanels(work, view, Boolean(history)) : h("div.card", nothing(view)));
   },
 };

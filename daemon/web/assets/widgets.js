@@ -18,7 +18,13 @@ export const name = (text, unverified) => [
 /** Gives the address of an agent's page. An export has none. */
 export const pages = { ofAgent: null };
 
-export const hueOf = (text) => [...text].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 3593, 7) % 360;
+const hues = new Map();
+
+/** The colour of an author's lines. Each is as far as can be from those that have been given out. */
+export function hueOf(author) {
+  if (!hues.has(author)) hues.set(author, (250 + 137.5 * hues.size) % 360);
+  return hues.get(author);
+}
 
 /** A name that leads to its agent, which is looked for near a project. Address is its uid, if that is known. */
 export function agentName(text, near, address = text) {
@@ -35,7 +41,8 @@ export const agentNames = (author, near, coloured) => [
 /** Initials in a colour of the name's own, with a dot for a presence state. */
 export function avatar(text, presence) {
   const letters = text.match(/\p{Lu}|(?<![\p{L}\p{N}])[\p{L}\p{N}]/gu) ?? ["?"];
-  return h("span.avatar", { class: text === OVERSEER && "you", vars: { hue: hueOf(text) }, "aria-hidden": true },
+  const hue = [...text].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 3593, 7) % 360;
+  return h("span.avatar", { class: text === OVERSEER && "you", vars: { hue }, "aria-hidden": true },
     letters.slice(0, 2).join(""),
     presence && h("span.dot", { class: presence }));
 }
