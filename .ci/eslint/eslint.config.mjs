@@ -9,6 +9,6 @@ const browser = `AbortController AbortSignal Blob Event EventTarget TextDecoderS
 
 export default [
   js.configs.recommended,
-  { languageOptions: { globals: readonly("setTimeout clearTimeout") } },
+  { languageOptions: { globals: readonly("setTimeout clearTimeout setInterval clearInterval") } },
   { files: ["daemon/web/assets/*.js"], languageOptions: { globals: readonly(browser) } },
 ];

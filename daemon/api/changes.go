@@ -103,6 +103,8 @@ type LeftOut struct {
 // DismissRequest names the changes whose losses to end.
 type DismissRequest struct {
 	IDs []int64 `json:"ids"`
+	// Agent, as a [Change] has it, leaves the losses of others.
+	Agent string `json:"agent,omitzero"`
 }
 
 // PruneChangesRequest says what to forget, besides what has grown too old.

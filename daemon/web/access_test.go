@@ -75,7 +75,7 @@ func TestEveryRouteAgainstEveryIntruder(t *testing.T) {
 		usual.want(x.noToken, x.call, x.body, nil)
 		usual.want(x.wrongToken, x.call, x.body, []twist{showing("guess")})
 		strict.want(x.always, x.call, x.body, nil)
-		strict.want(200, x.call, x.body, []twist{right, fromAfar})
+		strict.want(map[bool]int{true: 403, false: 200}[strings.HasSuffix(x.call, ".diff")], x.call, x.body, []twist{right, fromAfar})
 		lax.want(withoutNeed, x.call, x.body, nil)
 		lax.want(x.afar, x.call, x.body, []twist{fromAfar})
 		lax.want(x.afar, x.call, x.body, []twist{header("X-Forwarded-For", "192.0.2.7")})

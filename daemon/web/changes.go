@@ -17,7 +17,7 @@ type Files interface {
 	Hunks(api.MergeConflict) []api.ConflictHunk
 	DiffOfWork(shares []api.Change) api.Diff
 	DiffOfChange(api.Change) api.Diff
-	Restore(ctx context.Context, service api.Service, caller api.Caller, checkout string, ids []int64) error
+	Restore(ctx context.Context, service api.Service, caller api.Caller, wanted func(api.Change) bool) (replaced int, err error)
 }
 
 var thePerson = api.Caller{Via: api.ViaDashboard}
@@ -91,22 +91,27 @@ func (s *Server) viewDiff(r *Request, req diffRequest) (api.Diff, error) {
 
 type recoverRequest struct {
 	Checkout string  `json:"checkout"`
+	Agent    string  `json:"agent"`
 	IDs      []int64 `json:"ids"`
 }
 
-func (s *Server) recoverLosses(r *Request, req recoverRequest) (api.None, error) {
+// recoverLosses answers with the number of lines that made way.
+func (s *Server) recoverLosses(r *Request, req recoverRequest) (int, error) {
 	if s.settings.Load().DashboardReadOnly {
-		return api.None{}, errReadOnly
+		return 0, errReadOnly
 	}
 	if len(req.IDs) == 0 {
-		return api.None{}, nil
+		return 0, nil
 	}
 	// A page that is closed must not leave the work half done.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 2*answerTime)
 	defer cancel()
-	if err := s.Files.Restore(ctx, s.service, thePerson, req.Checkout, req.IDs); err != nil {
+	replaced, err := s.Files.Restore(ctx, s.service, thePerson, func(loss api.Change) bool {
+		return loss.Checkout == req.Checkout && loss.Agent == req.Agent && slices.Contains(req.IDs, loss.ID)
+	})
+	if err != nil {
 		ids := strings.Join(render.Each(req.IDs, func(id int64) string { return fmt.Sprint(id) }), " ")
-		return api.None{}, api.Errorf(api.InvalidArgument, "not recovered: %v; at a terminal, run: agent-mail recover %s", err, ids)
+		return 0, api.Errorf(api.InvalidArgument, "not recovered: %v; at a terminal, run: agent-mail recover %s", err, ids)
 	}
-	return api.None{}, nil
+	return replaced, nil
 }

@@ -37,9 +37,10 @@ func TestMarkdownHidesNothingThatWasPasted(t *testing.T) {
 		"--- a/x\n+++ b/x\n@@ -1 +1 @@\n- old\n+ new", "- old\n+ new", "src/*.go and lib/*.ts", "__init__.py", "see __main__ and _private_",
 		"[ERROR]: timeout", "**/*.go or **/*.ts", "a*b*c", "2 * 3 * 4", `C:\Users\.config \\host`, "&amp; and &lt;", "handlers[i](event)",
 		"3. three\n7. seven", "title\n=====", "| a |\n|---|\n| one | two |", "~a~ ~/x", "12:00:01 start\n    at main.go:3", "ok   pkg/a    0.1s",
-		`[a](https://example.com "its title")`, "#!/bin/sh\n# a comment",
+		`[a](https://example.com "its title")`, "#!/bin/sh\n# a comment", "# of tests: 3", "use *ptr and ptr* here", " M a.go\n?? b.go", ">>>>>>> main",
+		"def f():\n    if x:\n        y()", "services:\n  db:\n    - pg", "-\tfoo()\n \tbar()", "2c2\n< old\n---\n> new",
 	} {
-		if got := strings.TrimSpace(html.UnescapeString(tags.ReplaceAllString(Markdown(text), ""))); got != text {
+		if got := strings.TrimSuffix(html.UnescapeString(tags.ReplaceAllString(Markdown(text), "")), "\n"); got != text {
 			t.Errorf("%q is shown as %q", text, got)
 		}
 	}

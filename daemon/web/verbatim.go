@@ -10,18 +10,21 @@ import (
 
 // Agents paste diffs, logs and paths with no fence round them. This file tells where Markdown would hide some of that.
 
-type textPatterns struct{ code, pasted, plainMarks, stray, numbered, word *regexp.Regexp }
+type textPatterns struct{ code, pasted, plainMarks, stray, numbered, item, indented, word *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() textPatterns {
 	return textPatterns{
 		code: regexp.MustCompile("(?ms)^[ \t]*```.*?(^[ \t]*```|\\z)|`[^`\n]+`"),
 		// A diff, a log or a trace, aligned columns, a shell's comment or prompt, an escape, or an entity.
-		pasted: regexp.MustCompile(`(?m)^(diff --git |@@ |--- \S|\+|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d|\s+at \S+|\t|Traceback |#!|\$ |>>> |> \S+@\d)` +
+		pasted: regexp.MustCompile(`(?m)^(diff --git |@@ |--- \S|\+|\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?\d\d:\d\d:\d\d|\s+at \S+|\t|Traceback |#!|\$ |> \S+@\d)` +
+			`|^(-\t|< |>>>|<<<|===|#+ \p{Ll})|:\n[ \t]+\S` +
 			`|^[^|\n]*[^\s|] {3,}[^\s|]|\\[[:punct:]\n]|&#?\w+;`),
 		plainMarks: regexp.MustCompile(`(?m)^\s*\* |[\pL\pN]_+[\pL\pN]|~~[^~\n]+~~|` +
-			`(^|[\s(|])(\*\*[^\s*/.][^*\n]*\*\*|\*\pL[^*/\n]*\*|_\pL[^_/\n]* [^_/\n]*_)[.,:;!?)]*(\s|$)`),
+			`(^|[\s(|])(\*\*[^\s*/.][^*\n]*\*\*|\*\pL+\*|_\pL[^_/\n]* [^_/\n]*_)[.,:;!?)]*(\s|$)`),
 		stray:    regexp.MustCompile(`[*_~]`),
 		numbered: regexp.MustCompile(`(?m)^(\d+)[.)] `),
+		item:     regexp.MustCompile(`(?m)^(\d+[.)]|[-*]) `),
+		indented: regexp.MustCompile(`(?m)^ +\S`),
 		word:     regexp.MustCompile(`[\pL\pN]+`),
 	}
 })
@@ -38,7 +41,7 @@ func isPasted(prose string) bool {
 		}
 		last = number
 	}
-	return patterns().pasted.MatchString(prose)
+	return patterns().pasted.MatchString(prose) || (patterns().indented.MatchString(prose) && !patterns().item.MatchString(prose))
 }
 
 // hasStrayMarks reports whether some star, underscore or tilde is not plainly meant as emphasis.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,21 +11,22 @@ import (
 	"agentmail/daemon/local"
 )
 
-// Restore brings back what some changes took away in one checkout, for a caller that is not in it.
-func (c Copies) Restore(ctx context.Context, service api.Service, caller api.Caller, checkout string, ids []int64) error {
+// Restore brings back some lost work, for a caller that is not in its checkout. It counts the lines that had to make way.
+func (c Copies) Restore(ctx context.Context, service api.Service, caller api.Caller, wanted func(api.Change) bool) (replaced int, err error) {
 	list, err := api.ListChanges.Call(ctx, service, caller, api.ChangesRequest{Wide: true, Lost: true})
-	wanted := func(loss api.Change) bool { return loss.Checkout == checkout && slices.Contains(ids, loss.ID) }
-	if err != nil || !slices.ContainsFunc(list.Changes, wanted) {
-		return errors.Join(err, errors.New("that work is no longer listed as lost"))
+	i := slices.IndexFunc(list.Changes, wanted)
+	if i < 0 {
+		return 0, cmp.Or(err, errors.New("that work is no longer listed as lost"))
 	}
+	checkout := list.Changes[i].Checkout
 	place, err := local.Locate(checkout)
 	if err != nil || place.Checkout != checkout {
-		return fmt.Errorf("the checkout %s is gone, or cannot be opened", checkout)
+		return 0, fmt.Errorf("the checkout %s is gone, or cannot be opened", checkout)
 	}
 	// What is there now is copied first, so that it can be recovered in its turn.
 	recorder := Recorder{Service: service, Caller: caller, Copies: c}
 	if _, err := recorder.CatchUp(ctx, api.Place(place), nil); err != nil {
-		return err
+		return 0, err
 	}
 	list, err = api.ListChanges.Call(ctx, service, caller, api.ChangesRequest{Wide: true, Lost: true, Versions: true})
 	faults := []error{err}
@@ -32,9 +34,9 @@ func (c Copies) Restore(ctx context.Context, service api.Service, caller api.Cal
 		if f.Problem != "" {
 			faults = append(faults, fmt.Errorf("%s: %s", f.Path, f.Problem))
 		} else if !f.Unchanged {
-			faults = append(faults, c.Write(f, checkout))
+			faults, replaced = append(faults, c.Write(f, checkout)), replaced+f.Replaced
 		}
 	}
 	_, err = recorder.CatchUp(ctx, api.Place(place), nil)
-	return errors.Join(append(faults, err)...)
+	return replaced, errors.Join(append(faults, err)...)
 }

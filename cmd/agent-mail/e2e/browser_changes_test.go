@@ -106,3 +106,17 @@ func TestBrowserRecoversOnlyWhereItMay(t *testing.T) {
 	b.lacks(".loss button", "")
 	wantSame(t, "recovering when read-only", post("changes.recover", ""), http.StatusForbidden)
 }
+
+func TestBrowserSettlesOneAgentsLossAtATime(t *testing.T) {
+	u := withRepository(dashboardUser(t))
+	ana, bob, cy := u.worker("claude", "ana"), u.worker("claude", "bob"), u.worker("claude", "cy")
+	ana.edit("a.txt", "a line 1\n", "by ana\n").ran()
+	bob.edit("a.txt", "a line 9\n", "by bob\n").ran()
+	cy.insists("git checkout a.txt")
+	b := u.dashboard("changes")
+	b.click(`[aria-label^="Dismiss: `+ana.plainName()+`"]`, "")
+	b.lacks(".loss", ana.plainName())
+	b.click(`[aria-label^="Recover: `+bob.plainName()+`"]`, "")
+	b.lacks(".loss", "")
+	wantIn(t, u.file("a.txt"), "by bob", "a line 1\n")
+}

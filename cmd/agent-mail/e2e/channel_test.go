@@ -199,7 +199,7 @@ func TestChannelIsOnlyForClaudeCode(t *testing.T) {
 	other, witness := u.mcp(), u.claudeLaunched(channelFlag).channel()
 	u.run("send", "--to", other.name(), "--to", witness.name(), "to both")
 	witness.next("1")
-	wantSame(t, "pushes", strings.Count(u.run("receipts", "--id", "1"), "pushed"), 1)
+	wantSame(t, "pushes", strings.Count(u.run("receipts", "--id", "1"), "1 pushed ["), 1)
 	wantIn(t, u.run("listeners"), "{poll,", "{channel,")
 }
 

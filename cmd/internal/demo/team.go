@@ -71,7 +71,7 @@ func (s *demoStage) hire(name string, place api.Place, role, task string) *demoA
 	traits := s.harnesses.Named(name).Traits()
 	host, _ := local.Find(os.Getpid()) // if it cannot be seen, presence says so
 	session := &api.Session{
-		Harness: name, Client: traits.Client, ID: fmt.Sprint("demo-", len(s.agents)+1), Host: api.Process(host), MidTurn: traits.MidTurn,
+		Harness: name, Client: traits.Client, ID: "demo-" + role, Host: api.Process(host), MidTurn: traits.MidTurn,
 	}
 	// Any other wake would run the harness's program, which a demo must not do.
 	if traits.WatchesBell {

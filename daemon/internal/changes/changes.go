@@ -107,6 +107,9 @@ func Dismiss(c *roster.Call, req api.DismissRequest) (int, error) {
 	all, dismissed := newAuthors(c), 0
 	for _, k := range loadCheckouts(c, "TRUE") {
 		for _, g := range k.losses(c, "l.state = 'lost' AND g.id IN (SELECT value FROM json_each(?))", store.List(req.IDs)) {
+			if req.Agent != "" && all.name(g.loss.Owner) != req.Agent {
+				continue
+			}
 			if actor.Agent != nil && !all.belongsTo(g.loss.Owner, actor) {
 				return 0, api.Errorf(api.Forbidden, "the work lost in change %d is not yours; only its author or the user can give it up", g.id)
 			}

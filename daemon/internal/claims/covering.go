@@ -14,14 +14,22 @@ import (
 )
 
 // onlyCovering keeps the claims that cover a path as someone has typed or pasted it, and notes which of their paths do.
-func onlyCovering(all []api.Claim, written string) (covering []api.Claim) {
-	written = regexp.MustCompile(`(:\d+)+$`).ReplaceAllString(strings.Trim(written, " \t\"'`"), "")
-	written = local.ExpandHome(written)
+func onlyCovering(c *roster.Call, all []api.Claim, written string) (covering []api.Claim) {
+	written = regexp.MustCompile(`^file://|(:\d+)+$`).ReplaceAllString(strings.Trim(written, " \t\"'`"), "")
+	written = path.Clean(local.ExpandHome(written))
+	// The innermost checkout that has it, and its project.
+	within := store.First(c.Tx, func(row store.Row) (p api.Place) {
+		row.Scan(&p.Checkout, &p.Project)
+		return p
+	}, "SELECT path, project FROM checkouts WHERE instr(?1 || '/', path || '/') = 1 ORDER BY length(path) DESC LIMIT 1", written)
 	matcher := new(pattern.Matcher)
 	for _, k := range all {
 		for _, held := range k.Paths {
-			compiled, err := pattern.Compile(held)
-			if err == nil && slices.ContainsFunc(readingsOf(written, held.Checkout), func(p pattern.Pattern) bool { return matcher.Overlap(compiled, p) }) {
+			checkout := held.Checkout
+			if within.Project == k.Project.Key {
+				checkout = within.Checkout
+			}
+			if isUnder(matcher, held, written, checkout) {
 				k.Matching = append(k.Matching, held.Path)
 			}
 		}
@@ -32,24 +40,24 @@ func onlyCovering(all []api.Claim, written string) (covering []api.Claim) {
 	return covering
 }
 
-// readingsOf lists what a path may mean within a checkout, without a look at its files.
-func readingsOf(written, checkout string) (readings []pattern.Pattern) {
-	name := strings.TrimPrefix(path.Clean(written), checkout+"/")
-	if path.IsAbs(name) {
-		return nil
+// isUnder takes a path for a file or a glob, or else for a folder that the claim lies in. It looks at no file.
+func isUnder(matcher *pattern.Matcher, held api.Path, written, checkout string) bool {
+	name := strings.TrimPrefix(written, checkout+"/")
+	if name == "." || name == checkout || strings.HasPrefix(held.Path, name+"/") {
+		return true
 	}
-	kinds := []api.PathKind{api.FilePath}
-	if local.IsGlob(name) {
-		kinds = append(kinds, api.GlobPath)
-	} else if strings.HasSuffix(written, "/") || path.Ext(name) == "" {
-		kinds = append(kinds, api.DirectoryPath)
+	compiled, err := pattern.Compile(held)
+	if err != nil || path.IsAbs(name) {
+		return false
 	}
-	for _, kind := range kinds {
-		if compiled, err := pattern.Compile(api.Path{Path: name, Kind: kind}); err == nil {
-			readings = append(readings, compiled)
-		}
+	readings := []pattern.Pattern{pattern.File(name)}
+	if side, rest, _ := strings.Cut(name, "/"); rest != "" && (side == "a" || side == "b") {
+		readings = append(readings, pattern.File(rest)) // from a diff
 	}
-	return readings
+	if glob, err := pattern.Compile(api.Path{Path: name, Kind: api.GlobPath}); err == nil && local.IsGlob(name) {
+		readings = append(readings, glob)
+	}
+	return slices.ContainsFunc(readings, func(p pattern.Pattern) bool { return matcher.Overlap(compiled, p) })
 }
 
 // addWaiters notes on each claim the running agents that it has turned away.

@@ -101,7 +101,7 @@ func ListClaims(c *roster.Call, req api.ListClaimsRequest) (api.ClaimList, error
 	}))
 	list.Claims = slices.DeleteFunc(list.Claims, func(k api.Claim) bool { return req.Condition != "" && k.Condition != req.Condition })
 	if req.Covering != "" {
-		list.Claims = append([]api.Claim{}, onlyCovering(list.Claims, req.Covering)...)
+		list.Claims = append([]api.Claim{}, onlyCovering(c, list.Claims, req.Covering)...)
 	}
 	addWaiters(c, list.Claims)
 	return list, nil

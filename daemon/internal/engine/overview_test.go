@@ -85,8 +85,10 @@ func TestOverviewCountsTraffic(t *testing.T) {
 
 	all := must(w.dashboard(), api.GetOverview, api.OverviewRequest{})
 	equal(t, "totals", all.Totals, api.Totals{Messages: 5, Threads: 4, Projects: 2, Agents: 3, Needs: 2})
-	listed(t, "routes", all.Routes, api.Route{From: "ana", To: "raj", Count: 2}, api.Route{From: "ci", To: "lib", Unverified: true, Broadcast: true, Count: 1},
-		api.Route{From: "eve", To: "ana", Count: 1}, api.Route{From: "raj", To: "ana", Count: 1})
+	listed(t, "routes", each(all.Routes, func(r api.Route) string {
+		return fmt.Sprint(r.From, ">", r.To, " ", r.Count, r.Unverified, r.Broadcast)
+	}),
+		"ana>raj 2 false false", "ci>lib 1 true true", "eve>ana 1 false false", "raj>ana 1 false false")
 	listed(t, "volume", each(all.Volume, func(h api.Hour) int { return h.Count }), append(make([]int, 21), 2, 0, 2)...)
 	equal(t, "the last hour", all.Volume[23].Start, api.At(w.now()))
 	equal(t, "ana's unread", all.Unread[ana.me().Agent.UID], 2)
@@ -200,4 +202,19 @@ func TestTrafficLeavesOutOurNotices(t *testing.T) {
 	equal(t, "messages stored", o.Totals.Messages, 2)
 	listed(t, "senders", each(o.Routes, func(r api.Route) string { return r.From }), "ana")
 	equal(t, "this hour's", o.Volume[len(o.Volume)-1].Count, 1)
+}
+
+func TestClaimsAreFoundByAPathHoweverItIsWritten(t *testing.T) {
+	w := newWorld(t)
+	ana := w.manual(app, "ana")
+	ana.claim("**/*.sql")
+	ana.claim("src/checkout/")
+	for written, want := range map[string][]string{
+		"Makefile": nil, "web/Makefile": nil, "/elsewhere/src/checkout/x.ts": nil, "db/1.sql": {"**/*.sql"}, "src": {"src/checkout"},
+		"a/src/checkout/x.ts": {"src/checkout"}, "file://" + app + "/src/checkout/x.ts": {"src/checkout"}, "'./src//checkout/x.ts:3:1'": {"src/checkout"},
+		"src/*/x.ts": {"src/checkout"}, app: {"**/*.sql", "src/checkout"},
+	} {
+		found := must(w.dashboard(), api.ListClaims, api.ListClaimsRequest{AllProjects: true, Covering: written}).Claims
+		listed(t, written, each(found, func(k api.Claim) string { return k.Matching[0] }), want...)
+	}
 }

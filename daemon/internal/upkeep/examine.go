@@ -145,17 +145,21 @@ func (r rule) examine(ctx context.Context, s *store.Store) (check api.StoreCheck
 	return check, err != nil
 }
 
-// wordsAgree checks that the search index is sound. That needs the write lock, and so
+// wordsAgree looks the newest messages up by their text, and has the index check itself. That needs the write lock, and so
 // is left out where it would keep senders waiting for more than a second or so.
 func wordsAgree(ctx context.Context, s *store.Store) bool {
 	const mostMessages = 50_000
+	missed := false
 	err := s.View(ctx, func(tx *store.Tx) error {
+		missed = store.Value[bool](tx, `SELECT 1 FROM (SELECT id, body FROM messages ORDER BY id DESC LIMIT 500) m
+			WHERE octet_length(body) < 1000 AND body GLOB '*[a-z]*' AND NOT instr(CAST(body AS BLOB), x'00')
+				AND NOT EXISTS (SELECT 1 FROM messages_text WHERE messages_text MATCH '"' || replace(spaced(m.body), '"', ' ') || '"' AND rowid = m.id) LIMIT 1`)
 		if store.Value[int](tx, "SELECT count(*) FROM messages") <= mostMessages {
 			tx.Exec("INSERT INTO messages_text (messages_text, rank) VALUES ('integrity-check', 1)")
 		}
 		return nil
 	})
-	return !store.IsDamage(err)
+	return !missed && !store.IsDamage(err)
 }
 
 // Repair mends what it can, rule by rule, since mending one can break a later one.

@@ -7,11 +7,11 @@ import { attempt, notify } from "./notices.js";
 import { canWrite, refresh, state } from "./state.js";
 import { claimSubject, presence } from "./words.js";
 
-/** Runs a write, says that it is done, and shows its effect. */
+/** Runs a write, says that it is done, and shows its effect. Done may be a function of the result. */
 export function change(op, request, done) {
   return attempt(async () => {
-    await call(op, request);
-    notify(done);
+    const result = await call(op, request);
+    notify(typeof done === "function" ? done(result) : done);
     refresh();
   });
 }

@@ -11,7 +11,7 @@ let returning = 0;
 
 history.scrollRestoration = "manual";
 for (const leaving of ["click", "keydown"]) {
-  addEventListener(leaving, () => scrollY !== (history.state?.y ?? 0) && history.replaceState({ y: scrollY }, ""), { capture: true });
+  addEventListener(leaving, () => window.scrollY !== (history.state?.y ?? 0) && history.replaceState({ y: window.scrollY }, ""), { capture: true });
 }
 
 /** Notes that the address has changed. */
@@ -44,7 +44,7 @@ export function keepingPlace(redraw) {
     last.nextSibling.scrollIntoView({ block: "nearest" }); // someone at the end of a thread follows it
   }
   if (changedView) scrollTo(0, 0);
-  if (returning && document.documentElement.scrollHeight >= returning + innerHeight - 1) {
+  if (returning && document.documentElement.scrollHeight >= returning + window.innerHeight - 1) {
     scrollTo(0, returning);
     returning = 0;
   }

@@ -76,6 +76,8 @@ function lossRow(key, losses, { now, local }) {
   const kept = losses.filter((c) => !c.no_copy);
   const files = count(new Set(losses.map((c) => c.path)).size, "file");
   const context = `${agent}'s work in ${files}`;
+  const recovered = (replaced) => `Recovered ${context}.` +
+    (replaced > 0 ? ` It replaced ${count(replaced, "line")} that could not stand beside it, which 'agent-mail changes --since 1h' lists.` : "");
   return h("li.loss", { key },
     h("div.row",
       h("span.symbol.bad", icon("alert")),
@@ -83,9 +85,9 @@ function lossRow(key, losses, { now, local }) {
         h("p", agentNames(by, project), " took away work of ", agentNames(agent, project), ` in ${files}`),
         h("p.sub", `${baseName(checkout)} · `, when(ts, now))),
       h("div.buttons",
-        kept.length > 0 && action("Recover", () => change("changes.recover", { checkout, ids: ids(kept) }, `Recovered ${context}.`), { context }),
-        action("Dismiss", () => change("changes.dismiss", { ids: ids(losses) }, `Dismissed. The copies stay for a week.`), { context }))),
-    losses.slice(0, MOST_FILES).map((c) => diffOf(c, c.id, local, [h("code", c.path), lines(c), c.no_copy && tag("no copy", "bad", "It cannot be recovered")])));
+        kept.length > 0 && action("Recover", () => change("changes.recover", { checkout, agent, ids: ids(kept) }, recovered), { context }),
+        action("Dismiss", () => change("changes.dismiss", { agent, ids: ids(losses) }, "Dismissed. The copies stay for a week."), { context }))),
+    losses.slice(0, MOST_FILES).map((c) => diffOf(c, c.id, local, [h("code", c.path), h("span.counts.minus", `${count(c.added + c.removed, "changed line")} lost`), c.no_copy && tag("no copy", "bad", "It cannot be recovered")])));
 }
 
 /** A panel for each checkout. Singly shows each change by itself, where otherwise a file's authors share a row. */
