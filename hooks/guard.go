@@ -66,6 +66,7 @@ func (h Hook) Guard(ctx context.Context) (string, error) {
 	if effects.ReadOnly {
 		return "", unnoted
 	}
+	go warmUp()
 	// The files are looked at while the claims are.
 	looking, stop := context.WithCancel(ctx)
 	defer stop()

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -76,6 +77,7 @@ func (h Hook) afterTool(ctx context.Context, caller api.Caller, use harness.Tool
 	if h.Copies == "" || effects.ReadOnly {
 		return nil
 	}
+	go warmUp()
 	now := api.At(time.Now())
 	// The command has run, so its text no longer shows what it found. Its record does.
 	visits, err := visitsOf(ctx, caller.Place, use, shell.Effects{})
@@ -154,4 +156,13 @@ func (h Hook) endCalls(ctx context.Context, caller api.Caller, visits []*visit, 
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// warmUp has another core do what Go leaves to first use: probing the kernel before git can be started, and learning the shapes of JSON.
+func warmUp() {
+	_, _ = os.FindProcess(os.Getpid())
+	_, _ = json.Marshal(api.Survey{})
+	_, _ = json.Marshal(api.RecordRequest{})
+	_, _ = json.Marshal(api.AttendRequest{})
+	_, _ = json.Marshal(api.Notice{})
 }

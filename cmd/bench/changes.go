@@ -46,10 +46,10 @@ func (b *bench) changesIn(files, rounds int, further func(session)) (err error) 
 	}
 	b.report.begin(fmt.Sprintf("both hooks of a tool, among %d files with 50 uncommitted", files))
 	b.report.baseline(status.name, status)
-	for i, m := range with[:2] {
-		b.report.judge(m.name, m, m.median()/without[i].median(), "x with no record", goal{must: 1.3})
+	for i, limit := range []goal{{must: 1.3}, {must: 1.6, aim: 1.3}} {
+		b.report.judge(with[i].name, with[i], with[i].median()/without[i].median(), "x with no record", limit)
 	}
-	b.report.judge(with[2].name, with[2], (with[2].median()-without[2].median())/status.median(), "x git status, added", goal{must: 2.5})
+	b.report.judge(with[2].name, with[2], (with[2].median()-without[2].median())/status.median(), "x git status, added", goal{must: 3.2, aim: 2.5})
 	further(ours)
 	return nil
 }

@@ -74,7 +74,7 @@ func (l *lab) session(id, dir string) session {
 
 func (s session) hook(command, event, rest string) string {
 	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%s,%s}`, event, s.id, harness.JSON(s.dir), rest)
-	return s.run(s.dir, payload, s.binary, command, "--harness", "codex", "--debug")
+	return s.run(s.dir, payload, s.binary, command, "--harness", "codex")
 }
 
 // around runs the two hooks of a tool, and returns what they printed.
