@@ -6,7 +6,6 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
-	"agentmail/integrations/harness"
 	"agentmail/integrations/resolve"
 )
 
@@ -14,15 +13,13 @@ import (
 // already, so what a send would refuse is trimmed to fit instead.
 func (h Hook) Audit(ctx context.Context) error {
 	program := h.harness()
-	auditor, ok := program.(harness.Auditor)
-	if !ok {
+	if program == nil {
 		return nil
 	}
-	m, ok := auditor.DecodeNative(h.Payload)
-	if !ok {
+	event, m := program.Decode(h.Payload), program.DecodeTool(h.Payload).Sent
+	if m.To == "" || event.Name == "" {
 		return nil
 	}
-	event := program.Decode(h.Payload)
 	session := h.Self.SessionIn(program, h.Self.HookHost(program), event.SessionID)
 	_, err := api.Send.Call(ctx, h.Service, api.Caller{Via: api.ViaAudit, Place: resolve.Here(event.Dir), Session: session}, api.SendRequest{
 		AuditTo: clip(render.Line(m.To), api.MaxLabel), Body: clip(m.Text, api.MaxBody), IdempotencyKey: clip(render.Line(m.Call), api.MaxLabel),

@@ -110,8 +110,8 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 
 	reply := harness.Reply{Context: NoticeText(notice, advice), WakeAddress: session.WakeAddress, Wake: notice.Wake}
 	answer := Answer{Text: program.Encode(event, reply)}
-	if exiter, ok := program.(harness.Exiter); ok {
-		answer.Status = exiter.ExitStatus(reply)
+	if reply.Wake && program.Traits().WakesByStatus {
+		answer.Status = harness.WakeStatus
 	}
 	// A session that starts, or is prompted, has first to be told which agent it is.
 	if (event.Moment == api.SessionStart || event.Moment == api.Prompt) && event.Subagent == "" {

@@ -145,6 +145,8 @@ type Session struct {
 type Profile struct {
 	// Title is the name that the person gave the session, if any.
 	Title string
+	// Dir is where the session is now, if it can move and leave its MCP server behind.
+	Dir string
 	// Busy is nil if the harness does not say.
 	Busy *bool
 	// Asking is true while the harness waits for the person's approval or answer.

@@ -36,8 +36,8 @@ func (d Doctor) examineHarness(ctx context.Context, p Patient, sessions []api.Ag
 		defer cancel()
 		findings = append(findings, diagnoser.Diagnose(ctx, exam)...)
 	}
-	if reporter, ok := p.Harness.(harness.ChannelReporter); ok {
-		findings = append(findings, reporter.ChannelReport(exam)...)
+	if channel := p.Harness.Traits().Channel; channel != nil {
+		findings = append(findings, channel.Report(exam)...)
 	}
 	for _, agent := range sessions {
 		if agent.Session.Stopped {

@@ -20,7 +20,7 @@ type Self struct {
 	Relayed bool
 }
 
-// ThisProcess is the [Self] of every command that runs for itme.
+// ThisProcess is the [Self] of every command that runs for itself.
 func ThisProcess() Self { return Self{Getenv: os.Getenv, Parent: os.Getppid()} }
 
 // Place is where a directory is. The daemon stays out of project folders, and so does not know.
@@ -88,18 +88,4 @@ func (e *Event) AddEvidence(session *api.Session) {
 		hook, _ := local.Find(os.Getpid())
 		e.Dialog.After = hook.Start
 	}
-}
-
-// A Mover is a [Profiler] whose session can move to another directory, and leave its MCP server behind.
-type Mover interface {
-	// SessionDir is where the session is now, or "" if that is unknown.
-	SessionDir(profileFile string) string
-}
-
-// MovedTo returns the directory that a session is in now, or "" if its harness does not say. H may be nil.
-func MovedTo(h Harness, session *api.Session) string {
-	if mover, ok := h.(Mover); ok && session != nil {
-		return mover.SessionDir(session.ProfileFile)
-	}
-	return ""
 }

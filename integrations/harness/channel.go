@@ -2,20 +2,16 @@ package harness
 
 import "agentmail/daemon/api"
 
-// A Channeler is a harness that takes mail as a notification from its MCP server.
-type Channeler interface {
-	ChannelProtocol() ChannelProtocol
-	// ChannelState runs in the MCP server. The host's command line is nil if it
-	// could not be read.
-	ChannelState(commandLine []string, getenv func(string) string) ChannelState
-}
-
-// A ChannelProtocol names a harness's extension of MCP.
-type ChannelProtocol struct {
+// A Channel is a harness's extension of MCP, by which it takes mail as a notification from its server.
+type Channel struct {
 	// Capability is the experimental one that a server declares.
 	Capability string
 	// Method is that of the notification, whose params are content and meta.
 	Method string
+	// State runs in the MCP server. The host's command line is nil if it could not be read.
+	State func(commandLine []string, getenv func(string) string) ChannelState
+	// Report checks what the user must set up. It is quick, and runs no program.
+	Report func(Examination) []Finding
 }
 
 // A ChannelState says in which ways a session can be reached.
@@ -23,4 +19,12 @@ type ChannelState struct {
 	Status api.Channel
 	// NativePeer is true if it also takes the harness's own messages.
 	NativePeer bool
+}
+
+// ChannelOf returns nil for a harness with no channel, and for no harness.
+func ChannelOf(h Harness) *Channel {
+	if h == nil {
+		return nil
+	}
+	return h.Traits().Channel
 }

@@ -41,9 +41,3 @@ type Examination struct {
 type Diagnoser interface {
 	Diagnose(context.Context, Examination) []Finding
 }
-
-// A ChannelReporter is a harness that takes mail pushed over MCP, once the user
-// has set that up. The report is quick, and runs no program.
-type ChannelReporter interface {
-	ChannelReport(Examination) []Finding
-}

@@ -19,19 +19,16 @@ import (
 
 // A reading is all that a harness makes of a payload.
 type reading struct {
-	event                        harness.Event
-	tool                         harness.ToolUse
-	status                       harness.StatusInput
-	recognized, isStatus, native bool
+	event                harness.Event
+	tool                 harness.ToolUse
+	status               harness.StatusInput
+	recognized, isStatus bool
 }
 
 func readingOf(h harness.Harness, payload gjson.Result) reading {
 	r := reading{event: h.Decode(payload), tool: h.DecodeTool(payload), recognized: h.Recognizes(payload)}
 	if reader, ok := h.(harness.StatusReader); ok {
 		r.status, r.isStatus = reader.DecodeStatus(payload)
-	}
-	if auditor, ok := h.(harness.Auditor); ok {
-		_, r.native = auditor.DecodeNative(payload)
 	}
 	return r
 }
@@ -65,7 +62,7 @@ func FuzzPayloads(f *testing.F) {
 			if again := readingOf(h, gjson.ParseBytes(spaced)); !reflect.DeepEqual(got, again) {
 				t.Errorf("%s: the JSON's spelling turns %+v into %+v", name, got, again)
 			}
-			if e := got.event; e.Name != text("hook_event_name") || e.SessionID != text("session_id") || e.Dir != text("cwd") {
+			if e := got.event; e != (harness.Event{}) && (e.Name != text("hook_event_name") || e.SessionID != text("session_id") || e.Dir != text("cwd")) {
 				t.Errorf("%s: %+v is not what the payload says", name, e)
 			}
 			// A reply speaks with authority, so only an event's name may get into it.

@@ -49,6 +49,14 @@ type Traits struct {
 	SessionVariables []string
 	// HostVariable holds its pid in hooks, if it has such a variable.
 	HostVariable string
+	// SandboxVariables are set, one or more, in a shell command that its sandbox may confine.
+	SandboxVariables []string
+	// PromptEvent is its name for the hook at a prompt, if that differs from Claude Code's.
+	PromptEvent string
+	// WakesByStatus is true if a hook starts a turn by exiting with [WakeStatus].
+	WakesByStatus bool
+	// Channel is nil unless mail can be pushed to it over MCP.
+	Channel *Channel
 }
 
 // An Event is a hook's input in common terms.
@@ -60,7 +68,7 @@ type Event struct {
 	// Subagent is the id of the one whose event it is, if the harness says.
 	Subagent string
 	Dir      string
-	// Transcript is the file that a [ProfileReader] reads, if only a payload names it.
+	// Transcript is the file that a [Profiler] reads, if only a payload names it.
 	Transcript string
 }
 
@@ -78,11 +86,6 @@ type Reply struct {
 // session. No crash or flag error has it.
 const WakeStatus = 75
 
-// An Exiter is a harness that takes some replies through the hook's exit status.
-type Exiter interface {
-	ExitStatus(Reply) int
-}
-
 // A CallIdentifier is a harness whose MCP calls say which session they are from.
 type CallIdentifier interface {
 	SessionOfCall(meta, arguments gjson.Result) string
@@ -94,14 +97,10 @@ type SubagentIdentifier interface {
 	SubagentOfCall(meta, arguments gjson.Result) (subagent, call string)
 }
 
-// A Profiler is a harness that keeps a file about each running session.
+// A Profiler is a harness whose files show what its hooks leave out.
 type Profiler interface {
-	ProfileReader
+	// ProfileFile names the file about a running process, or is "" if only a payload can: see [Event.Transcript].
 	ProfileFile(getenv func(string) string, pid int) string
-}
-
-// A ProfileReader is a harness whose files show what its hooks leave out.
-type ProfileReader interface {
 	ReadProfile(file string) (api.Profile, bool)
 }
 
@@ -146,7 +145,7 @@ func (t Table) Names() []string {
 
 // Profile reads a session's profile through its harness, for the engine.
 func (t Table) Profile(harness, file string) (api.Profile, bool) {
-	if profiler, ok := t.Named(harness).(ProfileReader); ok {
+	if profiler, ok := t.Named(harness).(Profiler); ok {
 		return profiler.ReadProfile(file)
 	}
 	return api.Profile{}, false

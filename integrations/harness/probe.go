@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -31,17 +32,6 @@ type CommandReader interface {
 	ReadCommand(part Part, entry gjson.Result) Command
 }
 
-// A Prompter is a harness whose prompt event differs from Claude Code's.
-type Prompter interface {
-	PromptPayload(session, dir string) string
-}
-
-// A Confiner is a harness that runs its model's shell commands in a sandbox.
-type Confiner interface {
-	// InShell reports whether the environment is that of such a command.
-	InShell(getenv func(string) string) bool
-}
-
 // CommandOf reads a server's entry, or one hook's.
 func CommandOf(h Harness, part Part, entry gjson.Result) Command {
 	if reader, ok := h.(CommandReader); ok {
@@ -70,10 +60,7 @@ func ReadServer(entry gjson.Result, env string) Command {
 
 // PromptPayload is the input of the harness's hook at a prompt.
 func PromptPayload(h Harness, session, dir string) string {
-	if prompter, ok := h.(Prompter); ok {
-		return prompter.PromptPayload(session, dir)
-	}
-	return EventPayload("UserPromptSubmit", session, dir)
+	return EventPayload(cmp.Or(h.Traits().PromptEvent, "UserPromptSubmit"), session, dir)
 }
 
 // EventPayload has the fields that [DecodeCommon] reads.

@@ -27,6 +27,15 @@ type ToolUse struct {
 	Command string
 	// Dir is where the command starts.
 	Dir string
+	// Sent is what the harness's own tool for messages between agents has carried.
+	Sent NativeMessage
+}
+
+// A NativeMessage is one that the harness itself carried.
+type NativeMessage struct {
+	// Call identifies the use of the tool.
+	Call     string
+	To, Text string
 }
 
 // An EditedFile is one that a tool will change.

@@ -30,8 +30,8 @@ const escapedBracket = "&lt;"
 func channelCapabilities(table harness.Table, set tool.Set) map[string]any {
 	capabilities := map[string]any{}
 	for _, h := range table {
-		if channeler, ok := h.(harness.Channeler); ok && set.NeedsSession() {
-			capabilities[channeler.ChannelProtocol().Capability] = struct{}{}
+		if channel := h.Traits().Channel; channel != nil && set.NeedsSession() {
+			capabilities[channel.Capability] = struct{}{}
 		}
 	}
 	return capabilities

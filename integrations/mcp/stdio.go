@@ -51,8 +51,8 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 		SupportedProtocolVersions: versionsWithHandshake(),
 		InitializedHandler: func(_ context.Context, req *sdk.InitializedRequest) {
 			client := clientName(req.Session.InitializeParams())
-			if channeler, ok := s.harness(client).(harness.Channeler); ok && hasCoreTools(set) {
-				go pusher{s.set.Rows, s.Service, s.caller(client, nil, nil), started, channeler.ChannelProtocol().Method, writer}.run(pushing)
+			if channel := harness.ChannelOf(s.harness(client)); channel != nil && hasCoreTools(set) {
+				go pusher{s.set.Rows, s.Service, s.caller(client, nil, nil), started, channel.Method, writer}.run(pushing)
 			}
 		},
 	})
@@ -107,7 +107,8 @@ func (s *stdio) open(_ context.Context, from source) (tool.Client, error) {
 		caller.Session = harness.ThisProcess().SessionIn(nil, s.self, "")
 		caller.Session.Client = from.client
 	}
-	here := resolve.SessionSite(caller.Place, harness.MovedTo(s.harness(from.client), caller.Session))
+	profile, _ := s.Table.Profile(caller.Session.Harness, caller.Session.ProfileFile) // with none, it is where it began
+	here := resolve.SessionSite(caller.Place, profile.Dir)
 	caller.Place = here.Place
 	return tool.Client{Service: s.Service, Caller: caller, Here: here}, nil
 }
@@ -153,8 +154,8 @@ func (s *stdio) caller(client string, meta sdk.Meta, arguments json.RawMessage) 
 	}
 	if session != nil {
 		session.Client, session.Tools = client, s.set.Name
-		if channeler, ok := program.(harness.Channeler); ok && s.set.NeedsSession() {
-			state := channeler.ChannelState(s.commandLine, os.Getenv)
+		if channel := harness.ChannelOf(program); channel != nil && s.set.NeedsSession() {
+			state := channel.State(s.commandLine, os.Getenv)
 			session.Channel, session.NativePeer = state.Status, state.NativePeer
 		}
 	}

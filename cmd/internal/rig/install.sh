@@ -41,5 +41,8 @@ link opencode "../node_modules/opencode-$platform/bin/opencode"
 link codex ../node_modules/.bin/codex
 link gemini ../node_modules/.bin/gemini
 link kimi ../node_modules/.bin/kimi
+link copilot ../node_modules/.bin/copilot
+link pi ../node_modules/.bin/pi
+link qwen ../node_modules/.bin/qwen
 link conformance ../node_modules/.bin/conformance
 link node "$node"

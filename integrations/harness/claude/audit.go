@@ -18,9 +18,9 @@ func auditEdit(in harness.Installation, settings harness.File) harness.Edit {
 	return edit
 }
 
-// DecodeNative takes any of the names that the tool's arguments have had. A
+// nativeMessage takes any of the names that the tool's arguments have had. A
 // structured message is kept as its JSON.
-func (Harness) DecodeNative(payload gjson.Result) (harness.NativeMessage, bool) {
+func nativeMessage(payload gjson.Result) harness.NativeMessage {
 	input := func(key string) string { return payload.Get("tool_input." + key).String() }
 	m := harness.NativeMessage{
 		Call: payload.Get("tool_use_id").Str,
@@ -28,6 +28,8 @@ func (Harness) DecodeNative(payload gjson.Result) (harness.NativeMessage, bool) 
 		Text: cmp.Or(input("message"), input("content"), input("prompt")),
 	}
 	// The tool does not count an unreachable recipient as its own failure.
-	unsent := payload.Get("tool_response.success").Type == gjson.False
-	return m, payload.Get("tool_name").Str == nativeTool && !unsent && m.To != "" && m.Text != ""
+	if payload.Get("tool_response.success").Type == gjson.False || m.To == "" || m.Text == "" {
+		return harness.NativeMessage{}
+	}
+	return m
 }

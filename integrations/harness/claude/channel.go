@@ -24,13 +24,11 @@ func serverChannel(getenv func(string) string) string {
 	return "server:" + cmp.Or(harness.OurServerIn(gjson.GetBytes(state, "mcpServers")), harness.ServerName)
 }
 
-func (Harness) ChannelProtocol() harness.ChannelProtocol {
-	return harness.ChannelProtocol{Capability: "claude/channel", Method: "notifications/claude/channel"}
-}
+var channel = harness.Channel{Capability: "claude/channel", Method: "notifications/claude/channel", State: channelState, Report: channelReport}
 
-// ChannelState goes by the launch flags, since Claude Code drops a push that it
+// channelState goes by the launch flags, since Claude Code drops a push that it
 // does not want without a word.
-func (Harness) ChannelState(commandLine []string, getenv func(string) string) harness.ChannelState {
+func channelState(commandLine []string, getenv func(string) string) harness.ChannelState {
 	isOurs := func(channel string) bool {
 		if root := getenv("CLAUDE_PLUGIN_ROOT"); root != "" {
 			// The directory has the plugin's name only in some ways of installing it.

@@ -19,9 +19,9 @@ import (
 // managedVariable names a file to read in place of the machine's managed settings.
 const managedVariable = "AGENT_MAIL_CLAUDE_MANAGED_SETTINGS"
 
-// ChannelReport checks the three steps that channels take. None can fail, since
+// channelReport checks the three steps that channels take. None can fail, since
 // hooks announce mail without them.
-func (Harness) ChannelReport(e harness.Examination) []harness.Finding {
+func channelReport(e harness.Examination) []harness.Finding {
 	const install = "run 'claude plugin marketplace add DIR' on a checkout of agent-mail, 'claude plugin install " + pluginID + "', then 'agent-mail install'"
 	plugin := finding("channel-plugin", "the plugin "+pluginID+" is not enabled", install)
 	managed := finding("channel-managed-settings", "not checked until the plugin is enabled", "enable the plugin first")

@@ -25,7 +25,7 @@ func TestChannelStateFollowsTheLaunchFlags(t *testing.T) {
 		{"claude --channels plugin:renamed@local", "/plugins/renamed/", api.ChannelAuthorized},
 	} {
 		env := map[string]string{"CLAUDE_PLUGIN_ROOT": c.pluginRoot}
-		if got := (Harness{}).ChannelState(strings.Fields(c.line), func(name string) string { return env[name] }).Status; got != c.want {
+		if got := channelState(strings.Fields(c.line), func(name string) string { return env[name] }).Status; got != c.want {
 			t.Errorf("%q with the plugin at %q is %s, want %s", c.line, c.pluginRoot, got, c.want)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -26,16 +28,32 @@ func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Title: "Claude Code", Client: "claude-code", Window: true, MidTurn: true, WatchesBell: true,
 		SessionVariables: []string{"CLAUDE_CODE_SESSION_ID"}, HostVariable: "CLAUDE_PID",
+		SandboxVariables: []string{"SANDBOX_RUNTIME"}, WakesByStatus: true, Channel: &channel,
 	}
 }
 
 // Recognizes accepts any payload with the common fields: the others copied
 // them from here, so Claude Code comes last in the table.
 func (Harness) Recognizes(payload gjson.Result) bool {
-	return payload.Get("hook_event_name").Exists() && payload.Get("session_id").Exists()
+	return payload.Get("hook_event_name").Exists() && payload.Get("session_id").Exists() && !isBorrowed(payload)
 }
 
+// isBorrowed finds out another program that runs the hooks in Claude Code's settings. VS Code adds a
+// timestamp, and Cursor its version and its own event names. Should Claude Code ever do the same,
+// the place of its transcript still tells it from them.
+func isBorrowed(payload gjson.Result) bool {
+	initial, _ := utf8.DecodeRuneInString(payload.Get("hook_event_name").Str)
+	if !unicode.IsLower(initial) && !payload.Get("timestamp").Exists() && !payload.Get("cursor_version").Exists() {
+		return false
+	}
+	return filepath.Base(filepath.Dir(filepath.Dir(payload.Get("transcript_path").Str))) != "projects"
+}
+
+// Decode makes nothing of a borrowed hook. Its chat has no tools under the name that we would give it.
 func (Harness) Decode(payload gjson.Result) harness.Event {
+	if isBorrowed(payload) {
+		return harness.Event{}
+	}
 	e := harness.DecodeCommon(payload, map[string]api.Moment{
 		"SessionStart": api.SessionStart, "UserPromptSubmit": api.Prompt, "SessionEnd": api.SessionEnd,
 		"PostToolUse": api.AfterTool, "PostToolUseFailure": api.AfterTool, "Stop": api.TurnEnd, "FileChanged": api.Bell,
@@ -85,13 +103,6 @@ func (Harness) Wake(ctx context.Context, wake api.Wake) error {
 	return harness.Ring(ctx, wake.Address)
 }
 
-func (Harness) ExitStatus(r harness.Reply) int {
-	if r.Wake {
-		return harness.WakeStatus
-	}
-	return 0
-}
-
 func (Harness) DecodeStatus(payload gjson.Result) (harness.StatusInput, bool) {
 	in := harness.StatusInput{
 		SessionID: payload.Get("session_id").Str,
@@ -117,6 +128,8 @@ func (Harness) ReadProfile(file string) (api.Profile, bool) {
 	}
 	record := gjson.ParseBytes(data)
 	profile := api.Profile{Updated: api.Time(max(record.Get("updatedAt").Int(), record.Get("statusUpdatedAt").Int()))}
+	// This follows EnterWorktree. A hook's cwd does too, but also the shell's cd and a subagent's worktree.
+	profile.Dir = record.Get("cwd").Str
 	if status := record.Get("status").Str; status != "" {
 		profile.Busy = new(status == "busy")
 		// It also waits while the person has one of its menus open.

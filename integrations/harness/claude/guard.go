@@ -16,6 +16,9 @@ var guardedTools = harness.Tools{Event: "PreToolUse", Ours: "mcp__.*" + harness.
 }}
 
 func (Harness) DecodeTool(payload gjson.Result) harness.ToolUse {
+	if payload.Get("tool_name").Str == nativeTool {
+		return harness.ToolUse{Sent: nativeMessage(payload)}
+	}
 	return guardedTools.Decode(payload)
 }
 

@@ -30,6 +30,7 @@ func (Harness) Traits() harness.Traits {
 		Name: name, Title: "Codex", Client: "codex-mcp-client", MidTurn: true,
 		// In a subagent the thread is the subagent's, and the session its parent's.
 		SessionVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
+		SandboxVariables: []string{"CODEX_SESSION_ID", "CODEX_THREAD_ID"},
 	}
 }
 

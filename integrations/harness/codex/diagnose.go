@@ -17,11 +17,6 @@ import (
 	"agentmail/integrations/harness"
 )
 
-// InShell implements [harness.Confiner]. Hooks and servers have no id variable.
-func (h Harness) InShell(getenv func(string) string) bool {
-	return slices.ContainsFunc(h.Traits().SessionVariables, func(variable string) bool { return getenv(variable) != "" })
-}
-
 // Diagnose finds the reasons for which Codex would skip our entries in silence.
 func (Harness) Diagnose(ctx context.Context, exam harness.Examination) (findings []harness.Finding) {
 	folder := configFolder(exam.Getenv)

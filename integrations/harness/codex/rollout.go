@@ -15,6 +15,8 @@ import (
 // rolloutTail is how much of a transcript is read, however long it has grown.
 const rolloutTail = 64 << 10
 
+func (Harness) ProfileFile(func(string) string, int) string { return "" }
+
 // ReadProfile learns from the transcript of a turn that failed, and of a call
 // that was refused or came to nothing. No hook runs for either.
 func (Harness) ReadProfile(file string) (api.Profile, bool) {

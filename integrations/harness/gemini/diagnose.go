@@ -14,10 +14,6 @@ import (
 	"agentmail/integrations/harness"
 )
 
-func (Harness) PromptPayload(session, dir string) string {
-	return harness.EventPayload("BeforeAgent", session, dir)
-}
-
 // Diagnose finds the reasons for which Gemini would run nothing of ours.
 func (h Harness) Diagnose(_ context.Context, exam harness.Examination) (findings []harness.Finding) {
 	folder := h.Setup(exam.Installation).Signs[0]

@@ -21,13 +21,15 @@ type Harness struct{}
 
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
-		Name: name, Title: "Gemini CLI", Client: "gemini-cli-mcp-client", Window: true, MidTurn: true,
+		Name: name, Title: "Gemini CLI", Client: "gemini-cli-mcp-client", Window: true, MidTurn: true, PromptEvent: "BeforeAgent",
 		IdleAdvice: "Mail cannot wake you; if you expect an answer, call wait_for_mail.",
 	}
 }
 
 func (Harness) Recognizes(payload gjson.Result) bool {
-	return payload.Get("hook_event_name").Exists() && payload.Get("timestamp").Exists()
+	event := payload.Get("hook_event_name").Str
+	ownName := strings.HasPrefix(event, "Before") || strings.HasPrefix(event, "After")
+	return payload.Get("timestamp").Exists() && (ownName || strings.HasPrefix(filepath.Base(payload.Get("transcript_path").Str), "session-"))
 }
 
 func (Harness) Decode(payload gjson.Result) harness.Event {
@@ -50,6 +52,8 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e.Silent = dropped || (e.Moment == api.Prompt && strings.HasPrefix(payload.Get("prompt").Str, harness.Prefix))
 	return e
 }
+
+func (Harness) ProfileFile(func(string) string, int) string { return "" }
 
 // ReadProfile learns of a refusal, which runs no hook. Nothing is added to the transcript while a dialog is open.
 func (Harness) ReadProfile(file string) (api.Profile, bool) {

@@ -9,10 +9,6 @@ import (
 	"agentmail/integrations/harness"
 )
 
-func (Harness) PromptPayload(session, dir string) string {
-	return harness.EventPayload("chat.message", session, dir)
-}
-
 // ReadCommand takes the plugin for the command that it relays to.
 func (Harness) ReadCommand(part harness.Part, entry gjson.Result) harness.Command {
 	if part == harness.Server {

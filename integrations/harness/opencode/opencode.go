@@ -22,7 +22,7 @@ type Harness struct{}
 func (Harness) Traits() harness.Traits {
 	return harness.Traits{
 		Name: name, Title: "OpenCode", Client: "opencode", MidTurn: true, WatchesBell: true,
-		SessionVariables: []string{"OPENCODE_SESSION_ID"},
+		SessionVariables: []string{"OPENCODE_SESSION_ID"}, PromptEvent: "chat.message",
 	}
 }
 

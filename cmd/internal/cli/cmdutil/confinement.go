@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"agentmail/configs"
@@ -17,8 +18,7 @@ import (
 // from the store or the daemon. No variable proves that there is one, so it tries both.
 func (env *Env) Confinement(paths configs.Paths) error {
 	h := env.Harnesses.Find(func(h harness.Harness) bool {
-		confiner, ok := h.(harness.Confiner)
-		return ok && confiner.InShell(os.Getenv)
+		return slices.ContainsFunc(h.Traits().SandboxVariables, func(variable string) bool { return os.Getenv(variable) != "" })
 	})
 	var barred string
 	switch {

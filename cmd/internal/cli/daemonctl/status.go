@@ -168,10 +168,9 @@ func channelReports(harnesses harness.Table, agents []api.Agent) []channelReport
 	reports := []channelReport{}
 	in := installer.Installer{Installation: harness.Installation{Getenv: os.Getenv}}
 	for _, h := range harnesses {
-		if reporter, ok := h.(harness.ChannelReporter); ok && in.Present(h) {
-			traits := h.Traits()
+		if traits := h.Traits(); traits.Channel != nil && in.Present(h) {
 			own := slices.DeleteFunc(slices.Clone(agents), func(a api.Agent) bool { return render.SessionOf(a).Harness != traits.Name })
-			findings := reporter.ChannelReport(harness.Examination{Installation: in.Installation, Agents: own})
+			findings := traits.Channel.Report(harness.Examination{Installation: in.Installation, Agents: own})
 			reports = append(reports, channelReport{traits.Name, traits.Title, findings})
 		}
 	}
