@@ -78,6 +78,12 @@ func Locate(getenv func(string) string) (Paths, error) {
 // Bells is the directory for the files that harnesses watch, to be woken.
 func (p Paths) Bells() string { return p.Database + ".bells" }
 
+// Pulses is the directory for the locks by which harnesses in containers show that they run.
+func (p Paths) Pulses() string { return p.Database + ".pulses" }
+
+// Network is the file that hands the service the proxy variables of the shell that started it.
+func (p Paths) Network() string { return p.Database + ".network" }
+
 // Token is the file that holds the bearer token which we made.
 func (p Paths) Token() string { return p.Database + ".token" }
 

@@ -17,6 +17,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
+	"agentmail/daemon/local"
 	"agentmail/daemon/worktree"
 	"agentmail/integrations/harness"
 	"agentmail/integrations/resolve"
@@ -33,7 +34,8 @@ type Hook struct {
 	As      string
 	Payload gjson.Result
 	// Bells is the directory for files that a harness watches.
-	Bells string
+	Bells  string
+	Pulses local.Pulses
 	// Remote is true if the daemon is elsewhere, and so can wake nobody here.
 	Remote bool
 	// Meanwhile takes what to print if the hook fails or runs out of time.
@@ -75,6 +77,9 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 		return Answer{}, nil
 	}
 	host := h.Self.HookHost(program)
+	if event.Moment == api.Prompt || event.Moment == api.AfterTool {
+		h.Pulses.Outlived(host) // not at an ending, by when the server has often gone
+	}
 	if reader, ok := program.(harness.HostReader); ok {
 		event = reader.ReadHost(event, harness.RunningHost{Process: host, Hook: h.Self})
 	}

@@ -73,7 +73,9 @@ func replaceFile(path string, data []byte) (err error) {
 	if _, err := pending.Write(data); err != nil {
 		return err
 	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
+	if err := pending.CloseAtomicallyReplace(); errors.Is(err, syscall.EBUSY) {
+		return overwrite(path, data)
+	} else if err != nil {
 		return err
 	}
 	dir, err := os.Open(folder)
@@ -82,6 +84,36 @@ func replaceFile(path string, data []byte) (err error) {
 	}
 	defer dir.Close()
 	return dir.Sync()
+}
+
+// overwrite is for a file that is mounted by itself, as in a dev container, and so cannot be replaced.
+// Its old bytes stand beside it until the new ones are on disk.
+func overwrite(path string, data []byte) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	backup := path + ".before-agent-mail"
+	if err := renameio.WriteFile(backup, old, 0o600); err != nil {
+		return fmt.Errorf("it is mounted by itself, and no backup could be made: %w", err)
+	}
+	err = writeInPlace(path, data)
+	if err != nil && writeInPlace(path, old) != nil {
+		return fmt.Errorf("%w; copy %s over it", err, backup)
+	}
+	return errors.Join(err, os.Remove(backup))
+}
+
+// writeInPlace never leaves the file empty, which a harness would take for no settings at all.
+func writeInPlace(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil {
+		err = errors.Join(f.Truncate(int64(len(data))), f.Sync())
+	}
+	return errors.Join(err, f.Close())
 }
 
 const (

@@ -29,18 +29,26 @@ type Caller struct {
 	JSON bool `json:"json,omitzero"`
 }
 
+// A Lineage is all that a process knows of itself where a sandbox hides the process table. The daemon looks up the rest.
+type Lineage struct {
+	PID    int `json:"pid"`
+	Parent int `json:"parent"`
+	// Window is what [Session.Window] would be, were the host known.
+	Window bool `json:"window,omitzero"`
+}
+
 // FromAfar returns the evidence of a caller on another machine, or in a
 // container, with nothing left in it that would be looked up on this one.
 func (c Caller) FromAfar() Caller {
 	c.Remote, c.Place.Identity, c.Place.RootIdentity = true, "", ""
 	if c.Session != nil {
 		s := *c.Session
-		s.Host, s.ProfileFile, s.WakeAddress = s.Host.FromAfar(), "", ""
+		s.Host, s.ProfileFile, s.WakeAddress, s.Lineage = s.Host.FromAfar(), "", "", Lineage{}
 		c.Session = &s
 	}
 	if c.Shell != nil {
 		shell := *c.Shell
-		shell.Ancestors = make([]Process, len(c.Shell.Ancestors))
+		shell.Ancestors, shell.Lineage = make([]Process, len(c.Shell.Ancestors)), Lineage{}
 		for i, p := range c.Shell.Ancestors {
 			shell.Ancestors[i] = p.FromAfar()
 		}
@@ -79,6 +87,13 @@ type Place struct {
 	// Identity stays the same if the checkout is moved, and RootIdentity if the project's own folder is.
 	Identity     string `json:"identity,omitzero"`
 	RootIdentity string `json:"root_identity,omitzero"`
+	// GitDir is the repository's folder, if its worktrees cannot tell from that where the main one is.
+	GitDir string `json:"git_dir,omitzero"`
+	// Remote is what other machines know the project by. Names are all that it is called here, a line each, and
+	// MarkedNames those of the Marked directory. Names is empty if the caller has not looked.
+	Remote      string `json:"remote,omitzero"`
+	Names       string `json:"names,omitzero"`
+	MarkedNames string `json:"marked_names,omitzero"`
 }
 
 // A ProjectRef names a project. The zero value means the caller's own.
@@ -122,6 +137,8 @@ type Session struct {
 	Alias string `json:"alias,omitzero"`
 	// Host is the process whose death ends the session.
 	Host Process `json:"host,omitzero"`
+	// Lineage stands in for a Host that could not be seen.
+	Lineage Lineage `json:"lineage,omitzero"`
 	// Window is true if Host shows one conversation at a time, and so
 	// identifies the session even when ID is missing.
 	Window bool `json:"window,omitzero"`
@@ -163,6 +180,8 @@ type Profile struct {
 type Shell struct {
 	// Ancestors are the caller's parent, its parent and so on.
 	Ancestors []Process `json:"ancestors,omitzero"`
+	// Lineage stands in for Ancestors that could not be seen.
+	Lineage Lineage `json:"lineage,omitzero"`
 	// IDs are the session ids in its environment, most trusted first.
 	IDs []SessionID `json:"ids,omitzero"`
 	// AgentName is the value of AGENT_NAME.

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"agentmail/daemon/plaintext"
+)
 
 // Operations on claims.
 var (
@@ -67,6 +71,8 @@ type Path struct {
 	// Path is relative to the checkout, with no "." or ".." steps. The checkout itself is ".".
 	Path string   `json:"path"`
 	Kind PathKind `json:"kind"`
+	// Folding is that of the checkout's volume.
+	Folding plaintext.Folding `json:"folding,omitzero"`
 }
 
 // A Claim is a path claim, a work lease, an experiment number or a build slot.
@@ -99,6 +105,8 @@ type Claim struct {
 	// Expires is zero for a claim that lasts as long as its owner's session.
 	Expires   Time      `json:"expires,omitzero"`
 	Condition Condition `json:"condition,omitzero"`
+	// Afar is true if its files are not where the caller is.
+	Afar bool `json:"afar,omitzero"`
 	// End is set once the claim is over.
 	End *ClaimEnd `json:"end,omitzero"`
 	// In a list, Waiting has those that it has turned away, and Matching its paths that cover the one asked about.
@@ -183,6 +191,9 @@ type AcquireRequest struct {
 	State    string `json:"state,omitzero"`
 	Activity string `json:"activity,omitzero"`
 
+	// Highest is the greatest number among a notebook's files, as they were at Looked.
+	Highest int  `json:"highest,omitzero"`
+	Looked  Time `json:"looked,omitzero"`
 	// Reopen asks for a task even if it is done.
 	Reopen bool `json:"reopen,omitzero"`
 	// Local asks for a lease or an experiment number that holds on this machine only.
@@ -287,8 +298,7 @@ type ListClaimsRequest struct {
 	Kinds       []ClaimKind `json:"kinds,omitzero"`
 	Type        string      `json:"type,omitzero"`
 	// Owner is any address of an agent.
-	Owner     string    `json:"owner,omitzero"`
-	Condition Condition `json:"condition,omitzero"`
+	Owner string `json:"owner,omitzero"`
 	// ID selects one claim, active or over, in any project.
 	ID int64 `json:"id,omitzero"`
 	// Covering keeps the claims on a path, which may be absolute, or relative to any checkout.

@@ -42,7 +42,7 @@ func Resolve(dir, path string) (string, Place, error) {
 // deepest directory of it that does.
 func follow(path string, links int) (full, folder string) {
 	const mostLinks = 40
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := realPath(path); err == nil {
 		if info, err := os.Stat(resolved); err == nil && info.IsDir() {
 			return resolved, resolved
 		}

@@ -25,6 +25,25 @@ type Place struct {
 	Fault string
 	// Identity is the checkout's, as [Identity] gives it. RootIdentity is the project's, if that is another folder.
 	Identity, RootIdentity string
+	// GitDir is the repository's folder, if its worktrees cannot tell from that where the main one is.
+	GitDir string
+	// Remote is from [Repository]. Names and MarkedNames are from [Names], a line each. Only [Describe] sets them.
+	Remote, Names, MarkedNames string
+}
+
+// Describe is [Locate] with what the project is called elsewhere, since the daemon does not look for itself.
+func Describe(dir string) (Place, error) {
+	place, err := Locate(dir)
+	if err != nil {
+		return place, err
+	}
+	if remote, known := Repository(place.Project); known {
+		place.Remote, place.Names = remote, strings.Join(Names(place.Project), "\n")
+	}
+	if place.Marked != "" {
+		place.MarkedNames = strings.Join(Names(place.Marked), "\n")
+	}
+	return place, nil
 }
 
 // Locate resolves an existing directory.
@@ -46,7 +65,7 @@ func locate(dir string) (Place, error) {
 	}
 	home, _ := Canonical("~") // with no home, there is none to stop at
 
-	var marked, checkout, repository string
+	var marked, checkout, repository, gitDir string
 	for at := dir; ; at = filepath.Dir(at) {
 		// A dotfiles repository at home does not swallow the directories below it.
 		if at == home && at != dir {
@@ -56,8 +75,8 @@ func locate(dir string) (Place, error) {
 			marked = at
 		}
 		if checkout == "" {
-			if root, ok := repositoryAt(at); ok {
-				checkout, repository = at, root
+			if repository, gitDir = repositoryAt(at); repository != "" {
+				checkout = at
 			}
 		}
 		if at == filepath.Dir(at) {
@@ -76,19 +95,19 @@ func locate(dir string) (Place, error) {
 		}
 		return markedPlace(marked, root, checkout), nil
 	case checkout != "":
-		return Place{Project: repository, Checkout: checkout}, nil
+		return Place{Project: repository, Checkout: checkout, GitDir: gitDir}, nil
 	}
 	return Place{Project: dir, Checkout: dir}, nil
 }
 
-// Canonical expands ~ in the name of an existing directory, makes it absolute
-// and follows its symbolic links.
+// Canonical expands ~ in the name of an existing directory, makes it absolute,
+// follows its symbolic links, and spells it as it is on disk.
 func Canonical(dir string) (string, error) {
 	dir, err := filepath.Abs(ExpandHome(dir))
 	if err != nil {
 		return "", err
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	if dir, err = realPath(dir); err != nil {
 		return "", err
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -97,43 +116,63 @@ func Canonical(dir string) (string, error) {
 	return dir, nil
 }
 
-// repositoryAt reports whether dir is the top of a working tree, and returns
-// the root of the repository that it belongs to.
-func repositoryAt(dir string) (root string, ok bool) {
+// repositoryAt returns the root of the repository that has a working tree at dir, if one has.
+// GitDir is as in [Place].
+func repositoryAt(dir string) (root, gitDir string) {
 	dotGit := filepath.Join(dir, ".git")
-	info, err := os.Stat(dotGit)
-	if err != nil {
-		return "", false
+	info, err := os.Lstat(dotGit)
+	switch {
+	case err != nil:
+		return "", ""
+	case info.IsDir() && !exists(filepath.Join(dotGit, "commondir")):
+		if !exists(filepath.Join(dotGit, "HEAD")) {
+			return "", ""
+		}
+		return dir, ""
 	}
-	if info.IsDir() {
-		return dir, exists(filepath.Join(dotGit, "HEAD"))
+	own, common := GitDirs(dir)
+	if own == "" && !strings.HasPrefix(firstLine(dotGit), "gitdir:") {
+		return "", ""
 	}
-	gitDir, ok := strings.CutPrefix(firstLine(dotGit), "gitdir:")
-	if !ok {
-		return "", false
+	linked := own != common
+	if common, err = realPath(against(dir, common)); err != nil || own == "" {
+		return dir, "" // its repository is gone
 	}
-	gitDir = against(dir, strings.TrimSpace(gitDir))
-	common := firstLine(filepath.Join(gitDir, "commondir"))
-	if common == "" {
-		return dir, true // a submodule, or a repository stored elsewhere
+	switch main := mainTreeOf(common); {
+	case main != "" && (linked || main == dir || exists(filepath.Join(main, ".git"))):
+		return main, ""
+	case !linked:
+		return dir, common
+	case strings.HasPrefix(filepath.Base(common), ".") && configured(common, "bare") == "true":
+		return filepath.Dir(common), common // .bare beside its worktrees
 	}
-	root, err = filepath.EvalSymlinks(against(gitDir, common))
-	if err != nil {
-		return dir, true
+	return common, common
+}
+
+// mainTreeOf returns the main working tree of the repository in a folder, or "" if that does not say.
+func mainTreeOf(common string) string {
+	if filepath.Base(common) == ".git" {
+		return filepath.Dir(common)
 	}
 	// A submodule's repository is stored in its parent's, and names its own tree.
-	for _, line := range lines(filepath.Join(root, "config")) {
-		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "worktree" {
-			if tree, err := filepath.EvalSymlinks(against(root, strings.Trim(value, ` "`))); err == nil {
-				return tree, true
+	named := configured(common, "worktree")
+	if named == "" {
+		return ""
+	}
+	tree, _ := realPath(against(common, named)) // one that is gone says nothing
+	return tree
+}
+
+// configured returns one of the core settings of a repository's main working tree. A sparse checkout has them in a file of their own.
+func configured(common, setting string) (value string) {
+	for _, file := range []string{"config", "config.worktree"} {
+		for entry := range configEntries(filepath.Join(common, file)) {
+			if entry.section == "core" && entry.key == setting {
+				value = entry.value
 			}
 		}
 	}
-	// .git, or .bare beside its worktrees. A bare app.git is itself the root.
-	if strings.HasPrefix(filepath.Base(root), ".") {
-		root = filepath.Dir(root)
-	}
-	return root, true
+	return value
 }
 
 func against(dir, path string) string {

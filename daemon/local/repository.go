@@ -2,6 +2,7 @@ package local
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"os"
 	"path"
@@ -77,31 +78,48 @@ func gitConfig(dir string) (string, bool) {
 // remotesIn returns the URLs of origin, and then of the other remotes.
 func remotesIn(config string) []string {
 	var origin, others []string
-	var section string
-	for _, line := range linesWithin(config, 1<<20) {
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			section, line, _ = strings.Cut(header, "]")
-		}
-		kind, remote, _ := strings.Cut(strings.Join(strings.Fields(section), "."), ".")
-		key, value, _ := strings.Cut(line, "=")
-		if !strings.EqualFold(kind, "remote") || !strings.EqualFold(strings.TrimSpace(key), "url") {
-			continue
-		}
-		if strings.Trim(remote, `"`) == "origin" {
-			origin = append(origin, configValue(value))
-		} else {
-			others = append(others, configValue(value))
+	for entry := range configEntries(config) {
+		switch {
+		case entry.section != "remote" || entry.key != "url":
+		case entry.subsection == "origin":
+			origin = append(origin, entry.value)
+		default:
+			others = append(others, entry.value)
 		}
 	}
 	return append(origin, others...)
 }
 
-// configValue drops the quotes and any trailing comment.
+// A configEntry is a line of git's config. Its section and key are in lower case.
+type configEntry struct{ section, subsection, key, value string }
+
+func configEntries(config string) iter.Seq[configEntry] {
+	return func(yield func(configEntry) bool) {
+		var section string
+		for _, line := range linesWithin(config, 1<<20) {
+			if header, ok := strings.CutPrefix(line, "["); ok {
+				section, line, _ = strings.Cut(header, "]")
+			}
+			kind, name, _ := strings.Cut(strings.Join(strings.Fields(section), "."), ".")
+			key, value, _ := strings.Cut(line, "=")
+			if !yield(configEntry{strings.ToLower(kind), strings.Trim(name, `"`), strings.ToLower(strings.TrimSpace(key)), configValue(value)}) {
+				return
+			}
+		}
+	}
+}
+
+// configValue drops the quotes, the escapes and any trailing comment.
 func configValue(text string) string {
 	var value strings.Builder
-	quoted := false
+	quoted, escaped := false, false
 	for _, r := range text {
 		switch {
+		case escaped || r == '\\':
+			if escaped {
+				value.WriteRune(r)
+			}
+			escaped = !escaped
 		case r == '"':
 			quoted = !quoted
 		case !quoted && (r == '#' || r == ';'):

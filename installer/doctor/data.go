@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"agentmail/daemon/api"
@@ -27,8 +28,9 @@ func (d Doctor) data(ctx context.Context) (findings []harness.Finding) {
 		}
 	}
 	// Listing them also settles any that have expired.
-	dormant, _ := api.ListClaims.Call(ctx, d.Store, api.Caller{}, api.ListClaimsRequest{AllProjects: true, Condition: api.ConditionOwnerOffline})
-	if n := len(dormant.Claims); n > 0 {
+	all, _ := api.ListClaims.Call(ctx, d.Store, api.Caller{}, api.ListClaimsRequest{AllProjects: true})
+	dormant := slices.DeleteFunc(all.Claims, func(k api.Claim) bool { return k.Condition != api.ConditionOwnerOffline })
+	if n := len(dormant); n > 0 {
 		findings = append(findings, harness.Noted("claims", "none is needed; they go after a week, or with 'agent-mail coordination recover'",
 			"%s of sessions that have ended, blocking nobody", render.Count(n, "claim")))
 	}

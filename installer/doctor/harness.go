@@ -82,7 +82,7 @@ func (p Patient) commands(entries []installer.Entry, part harness.Part) (command
 }
 
 // unfit says why a part's entries are not worth running, if they are not.
-func (p Patient) unfit(check string, part harness.Part, entries []installer.Entry) []harness.Finding {
+func (p Patient) unfit(ctx context.Context, check string, part harness.Part, entries []installer.Entry) []harness.Finding {
 	fail := func(fix, format string, args ...any) []harness.Finding {
 		return []harness.Finding{harness.Failed(check, fix, format, args...)}
 	}
@@ -109,6 +109,9 @@ func (p Patient) unfit(check string, part harness.Part, entries []installer.Entr
 			return fail("put agent-mail's directory first on PATH", "%v", err)
 		case err != nil:
 			return fail(reinstall, "%v", err)
+		case killedAtLaunch(ctx, command.Program):
+			return fail("delete it, put a new copy in its place, and "+reinstall,
+				"%s is killed as it starts, which on macOS follows from copying over an older binary", command.Program)
 		}
 	}
 	if state, _ := p.Inspect(p.Harness, part); state == installer.Outdated {
@@ -118,7 +121,7 @@ func (p Patient) unfit(check string, part harness.Part, entries []installer.Entr
 }
 
 func (d Doctor) server(ctx context.Context, p Patient, entries []installer.Entry) []harness.Finding {
-	if findings := p.unfit("server", harness.Server, entries); findings != nil {
+	if findings := p.unfit(ctx, "server", harness.Server, entries); findings != nil {
 		return findings
 	}
 	command := p.commands(entries, harness.Server)[0]
@@ -167,7 +170,7 @@ func approvals(entries []installer.Entry) []harness.Finding {
 }
 
 func (d Doctor) hooks(ctx context.Context, p Patient, entries []installer.Entry) []harness.Finding {
-	if findings := p.unfit("hooks", harness.Hooks, entries); findings != nil {
+	if findings := p.unfit(ctx, "hooks", harness.Hooks, entries); findings != nil {
 		return findings
 	}
 	if _, err := configs.Load(d.Paths.Config); err != nil {

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"context"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"os/exec"
 	"runtime/debug"
@@ -18,4 +20,13 @@ func checkProgram(program string) error {
 		return fmt.Errorf("%s is not our binary, so it was not run", path)
 	}
 	return nil
+}
+
+// killedAtLaunch reports whether the system ends a program before it can do anything. macOS does
+// that to a binary that was written over an older one, and a hook would not say so.
+func killedAtLaunch(ctx context.Context, program string) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ended, ok := errors.AsType[*exec.ExitError](exec.CommandContext(ctx, program, "version").Run())
+	return ok && !ended.Exited() && ctx.Err() == nil
 }

@@ -20,10 +20,10 @@ func (s Service) Unit() string {
 	for _, variable := range s.Env {
 		fmt.Fprintf(&environment, "Environment=\"%s\"\n", escape(variable))
 	}
-	command := fmt.Sprintf(`"%s" daemon`, escape(s.Exe))
+	command := fmt.Sprintf(`"%s" daemon --service`, escape(s.Exe))
 	// systemd refuses a program whose path holds one of these, but not an argument.
 	if strings.ContainsAny(s.Exe, `'"\`) || strings.ContainsFunc(s.Exe, unicode.IsControl) {
-		command = `/bin/sh -c 'exec "$$0" "$$1"' ` + strings.ReplaceAll(command, "$", "$$")
+		command = `/bin/sh -c 'exec "$$0" "$$1" "$$2"' ` + strings.ReplaceAll(command, "$", "$$")
 	}
 	return fmt.Sprintf(`# %s
 [Unit]
@@ -44,7 +44,7 @@ WantedBy=default.target
 `, s.marker(), command, environment.String())
 }
 
-// Plist is the launchd agent.
+// Plist is the launchd agent. With no ProcessType, launchd would throttle the daemon that hooks wait for.
 func (s Service) Plist() string {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "{", "&#123;").Replace
 	var environment strings.Builder
@@ -63,6 +63,7 @@ func (s Service) Plist() string {
 	<array>
 		<string>%s</string>
 		<string>daemon</string>
+		<string>--service</string>
 	</array>
 	<key>EnvironmentVariables</key>
 	<dict>
@@ -71,6 +72,8 @@ func (s Service) Plist() string {
 	<true/>
 	<key>KeepAlive</key>
 	<true/>
+	<key>ProcessType</key>
+	<string>Interactive</string>
 	<key>ThrottleInterval</key>
 	<integer>1</integer>
 	<key>Umask</key>

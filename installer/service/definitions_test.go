@@ -54,7 +54,8 @@ func TestPlistHasOurKeysAndEscapesPaths(t *testing.T) {
 	}
 	want := []any{map[string]any{
 		"Label":                "string agent-mail",
-		"ProgramArguments":     []any{"string " + awkward.Exe, "string daemon"},
+		"ProgramArguments":     []any{"string " + awkward.Exe, "string daemon", "string --service"},
+		"ProcessType":          "string Interactive",
 		"EnvironmentVariables": map[string]any{"AGENT_MAIL_HOME": "string " + odd + "=1"},
 		"RunAtLoad":            "true",
 		"KeepAlive":            "true",

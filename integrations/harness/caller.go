@@ -49,7 +49,18 @@ func (me Self) Shell(t Table, terminal bool) *api.Shell {
 	for _, p := range local.Ancestors(me.Parent) {
 		shell.Ancestors = append(shell.Ancestors, api.Process(p))
 	}
+	if len(shell.Ancestors) == 0 {
+		shell.Lineage = me.lineage(false)
+	}
 	return shell
+}
+
+// lineage is zero unless this process cannot see even itself.
+func (me Self) lineage(window bool) api.Lineage {
+	if _, seen := local.Find(os.Getpid()); seen || me.Relayed {
+		return api.Lineage{}
+	}
+	return api.Lineage{PID: os.Getpid(), Parent: me.Parent, Window: window}
 }
 
 // HookHost returns the harness process that is running this hook.
@@ -69,6 +80,9 @@ func (me Self) SessionIn(h Harness, host local.Process, id string) *api.Session 
 	policy := api.Policy(strings.ToLower(me.Getenv("AGENT_MAIL_INBOUND_POLICY")))
 	if policy == api.Accept || policy == api.Hold || policy == api.Refuse {
 		s.Inbound = policy
+	}
+	if host.PID == 0 {
+		s.Lineage = me.lineage(h != nil && h.Traits().Window)
 	}
 	if h == nil {
 		return s

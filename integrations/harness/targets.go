@@ -27,7 +27,7 @@ func Targets(files []EditedFile) (targets []api.Target, unresolved error) {
 			}
 			folders[folder] = at
 		}
-		at.Path = filepath.Join(at.Path, name)
+		at.Path = local.Spelt(at.Path, name)
 		return at, nil
 	}
 	for _, file := range files {

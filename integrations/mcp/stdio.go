@@ -42,6 +42,10 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	s := &stdio{Options: opts, set: set, place: resolve.Here("."), host: local.Host(os.Getppid())}
 	s.self, _ = local.Find(os.Getpid())
 	s.commandLine = local.Arguments(s.host.PID)
+	defer opts.Pulses.Hold(s.host)()
+	if s.Table.Named(s.Harness) == nil {
+		defer opts.Pulses.Hold(s.self)() // for a client that we do not know, the session is this server
+	}
 	started, writer := api.At(time.Now()), newLineWriter(out)
 	pushing, stopPushing := context.WithCancel(ctx)
 	defer stopPushing()
@@ -113,14 +117,14 @@ func (s *stdio) open(_ context.Context, from source) (tool.Client, error) {
 	return tool.Client{Service: s.Service, Caller: caller, Here: here}, nil
 }
 
-// here is where the session began, or where that folder has been moved to.
+// here is where the session began, or where that folder has been moved to, with its present remotes.
 func (s *stdio) here() api.Place {
-	if local.Identity(s.place.Checkout) != s.place.Identity {
-		if moved := resolve.Here("."); moved.Identity == s.place.Identity {
-			return moved
-		}
+	began, now := s.place, resolve.Here(".")
+	if now.Project == began.Project || (now.Checkout != began.Checkout && now.Identity == began.Identity && began.Identity != "") {
+		return now
 	}
-	return s.place
+	began.Remote, began.Names, began.MarkedNames = "", "", ""
+	return began
 }
 
 // harness returns the one that started us, or nil for any other client.

@@ -12,6 +12,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
+	"agentmail/daemon/plaintext"
 )
 
 // A Site is where the paths of one request are resolved.
@@ -27,9 +28,9 @@ type Site struct {
 
 // Here resolves dir or, if that is empty or gone, the working directory.
 func Here(dir string) api.Place {
-	place, err := local.Locate(dir)
+	place, err := local.Describe(dir)
 	if err != nil {
-		place, _ = local.Locate(".") // with neither, the engine asks for a project
+		place, _ = local.Describe(".") // with neither, the engine asks for a project
 	}
 	return api.Place(place)
 }
@@ -39,7 +40,7 @@ func ProjectRef(name string) api.ProjectRef {
 	if name == "" {
 		return api.ProjectRef{}
 	}
-	if place, err := local.Locate(name); err == nil {
+	if place, err := local.Describe(name); err == nil {
 		return api.ProjectRef{Place: api.Place(place)}
 	}
 	return api.ProjectRef{Name: local.ExpandHome(name)}
@@ -49,7 +50,7 @@ func ProjectRef(name string) api.ProjectRef {
 // session has since moved to dir, unless that is empty.
 func SessionSite(start api.Place, dir string) Site {
 	if filepath.IsAbs(dir) {
-		if place, err := local.Locate(dir); err == nil {
+		if place, err := local.Describe(dir); err == nil {
 			return Site{Place: api.Place(place), Dir: dir, began: start.Checkout}
 		}
 	}
@@ -101,6 +102,7 @@ func (s Site) Paths(typed []string, directories bool) ([]api.Path, error) {
 		return nil, api.Errorf(api.LimitExceeded, "there are %d paths and the limit is %d; use a directory or a glob", len(typed), api.MaxClaimPaths)
 	}
 	var paths []api.Path
+	foldings := map[string]plaintext.Folding{}
 	for _, text := range typed {
 		if len(text) > 4*api.MaxPattern {
 			return nil, api.Errorf(api.LimitExceeded, "a path is over the limit of 1 KiB; use a directory or a glob")
@@ -121,7 +123,29 @@ func (s Site) Paths(typed []string, directories bool) ([]api.Path, error) {
 		case directories:
 			return nil, api.Errorf(api.InvalidArgument, "%s is a file, not a directory; claim it as a file", p.Path)
 		}
-		paths = append(paths, api.Path{Checkout: p.Checkout, Path: p.Path, Kind: kind})
+		if _, known := foldings[p.Checkout]; !known && !s.Opaque {
+			foldings[p.Checkout] = local.FoldingOf(p.Checkout)
+		}
+		paths = append(paths, api.Path{Checkout: p.Checkout, Path: p.Path, Kind: kind, Folding: foldings[p.Checkout]})
+	}
+	return paths, nil
+}
+
+// Claimed is [Site.Paths] for a claim, which would protect nothing if it missed an existing file by case or form.
+func (s Site) Claimed(typed []string, directories bool) ([]api.Path, error) {
+	paths, err := s.Paths(typed, directories)
+	if err != nil || s.Opaque {
+		return paths, err
+	}
+	for i, p := range paths {
+		meant := local.Namesake(p.Checkout, p.Path)
+		if meant == p.Path {
+			continue
+		}
+		again, err := s.Paths([]string{filepath.Join(p.Checkout, meant)}, p.Kind == api.DirectoryPath)
+		if err == nil {
+			paths[i] = again[0]
+		}
 	}
 	return paths, nil
 }
@@ -188,17 +212,4 @@ func (s Site) File(typed string) (string, error) {
 		return "", err
 	}
 	return filepath.Join(paths[0].Checkout, paths[0].Path), nil
-}
-
-// Notebook resolves a lab notebook. The default is lab-notebook if the checkout
-// has one, and otherwise the checkout.
-func (s Site) Notebook(typed string) (string, error) {
-	if typed != "" {
-		return s.File(typed)
-	}
-	usual := filepath.Join(s.Place.Checkout, "lab-notebook")
-	if info, err := os.Stat(usual); err == nil && info.IsDir() {
-		return usual, nil
-	}
-	return s.Place.Checkout, nil
 }

@@ -154,12 +154,14 @@ type window struct {
 	reports *json.Decoder
 }
 
-func (u *user) window(harness string) *window {
+// window starts one, through a launcher's command line if that is given.
+func (u *user) window(harness string, launcher ...string) *window {
 	u.t.Helper()
 	self, err := os.Executable()
 	check(u.t, err)
 	// On a busy machine a hook would rightly give up.
-	cmd := u.with(relayVariable+"="+binary).Command(u.t.Context(), u.cwd, self)
+	launcher = append(launcher, self)
+	cmd := u.with(relayVariable+"="+binary).Command(u.t.Context(), u.cwd, launcher[0], launcher[1:]...)
 	cmd.Env = append([]string{"AGENT_MAIL_HOOK_TIMEOUT=1m"}, cmd.Env...)
 	orders, err := cmd.StdinPipe()
 	check(u.t, err)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agentmail/daemon/api"
+	"agentmail/integrations/resolve"
 )
 
 const (
@@ -42,6 +43,7 @@ func (s Source) follow(ctx context.Context, views chan<- view) {
 	for ctx.Err() == nil {
 		o, err := api.GetOverview.Call(ctx, s.Service, s.Caller, s.Request)
 		if err == nil {
+			resolve.Examine(o.Claims)
 			v = view{Overview: o, title: s.Title, noDaemon: s.Direct()}
 			send(settle)
 			_, err = api.Await(ctx, api.Events, s.Service, api.Caller{}, api.EventsRequest{After: o.Event}, tick)

@@ -32,7 +32,7 @@ func findCheckout(c *roster.Call, at api.Checkout) checkout {
 	if found := loadCheckouts(c, "path = ? AND host = ?", at.Checkout, at.Host); len(found) > 0 {
 		return found[0]
 	}
-	return checkout{path: at.Checkout, project: at.Project}
+	return checkout{path: at.Checkout, project: c.KeyAt(at.Place)}
 }
 
 // fromJSON scans a column into a value of ours.

@@ -270,7 +270,9 @@ func covered[T any](items []T, checkout string, paths []api.Path, fileOf func(T)
 	return slices.DeleteFunc(items, func(item T) bool {
 		file := fileOf(item)
 		// A folder that has been deleted is taken for a file when it is typed.
-		below := slices.ContainsFunc(paths, func(p api.Path) bool { return p.Checkout == checkout && file.Under(api.FileName(p.Path)) })
+		below := slices.ContainsFunc(paths, func(p api.Path) bool {
+			return p.Checkout == checkout && api.FileName(p.Folding.Key(string(file))).Under(api.FileName(p.Folding.Key(p.Path)))
+		})
 		return !below && !slices.ContainsFunc(patterns, func(p pattern.Pattern) bool { return new(pattern.Matcher).Overlap(p, pattern.File(string(file))) })
 	})
 }

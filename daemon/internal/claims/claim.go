@@ -130,9 +130,9 @@ func (k *claim) paths(c *roster.Call) []api.Path {
 		return nil
 	}
 	return store.All(c.Tx, func(row store.Row) (p api.Path) {
-		row.Scan(&p.Checkout, &p.Path, &p.Kind)
+		row.Scan(&p.Checkout, &p.Path, &p.Kind, &p.Folding)
 		return p
-	}, "SELECT checkout, path, kind FROM claim_paths WHERE claim_id = ? ORDER BY rowid", k.ID)
+	}, "SELECT checkout, path, kind, folding FROM claim_paths WHERE claim_id = ? ORDER BY rowid", k.ID)
 }
 
 // describe returns the claim as callers see it.
@@ -144,7 +144,7 @@ func (k *claim) describeWith(c *roster.Call, owner api.Owner) api.Claim {
 	if k.end.Time != 0 {
 		d.End = new(k.end)
 	} else {
-		d.Condition, d.Contested = conditionOf(d, k.remote), k.isContested(c)
+		d.Condition, d.Contested, d.Afar = conditionOf(d), k.isContested(c), k.remote || c.Caller.Remote
 	}
 	return d
 }

@@ -2,8 +2,6 @@ package claims
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,26 +11,13 @@ import (
 	"agentmail/daemon/internal/store"
 )
 
-func conditionOf(k api.Claim, remote bool) api.Condition {
-	absent := func(path string) bool {
-		_, err := os.Lstat(path)
-		return err != nil
-	}
-	switch {
-	case k.Owner.Status == api.OwnerOffline:
+// conditionOf leaves a claim's files to the caller, who looks at them in its own process.
+func conditionOf(k api.Claim) api.Condition {
+	switch k.Owner.Status {
+	case api.OwnerOffline:
 		return api.ConditionOwnerOffline
-	case k.Owner.Status == api.OwnerUnverifiable:
+	case api.OwnerUnverifiable:
 		return api.ConditionOwnerUnverifiable
-	case remote: // its files are not here to look at
-	case k.Kind == api.ExperimentClaim:
-		if numbers, _ := experimentsIn(k.Source); slices.Contains(numbers, experimentNumber(k.Key)) {
-			return api.ConditionMaterialized
-		}
-		return api.ConditionAwaiting
-	case k.Source != "" && absent(k.Source):
-		return api.ConditionSourceMissing
-	case slices.ContainsFunc(k.Paths, func(p api.Path) bool { return p.Kind != api.GlobPath && absent(filepath.Join(p.Checkout, p.Path)) }):
-		return api.ConditionTargetAbsent
 	}
 	return api.ConditionHealthy
 }
@@ -47,15 +32,9 @@ func commaList[Word ~string](words []Word) string {
 
 func checkFilter(req api.ListClaimsRequest) error {
 	kinds := []api.ClaimKind{api.PathClaim, api.WorkLease, api.ExperimentClaim, api.BuildSlot}
-	conditions := []api.Condition{
-		api.ConditionOwnerOffline, api.ConditionOwnerUnverifiable, api.ConditionSourceMissing, api.ConditionTargetAbsent,
-		api.ConditionMaterialized, api.ConditionAwaiting, api.ConditionHealthy,
-	}
 	switch {
 	case slices.ContainsFunc(req.Kinds, func(kind api.ClaimKind) bool { return !slices.Contains(kinds, kind) }):
 		return api.Errorf(api.InvalidArgument, "the kind must be one of %s", commaList(kinds))
-	case req.Condition != "" && !slices.Contains(conditions, req.Condition):
-		return api.Errorf(api.InvalidArgument, "the condition must be one of %s", commaList(conditions))
 	case req.AllProjects && req.Project != (api.ProjectRef{}):
 		return api.Errorf(api.InvalidArgument, "ask for one project or for all, not both")
 	}
@@ -99,7 +78,6 @@ func ListClaims(c *roster.Call, req api.ListClaimsRequest) (api.ClaimList, error
 	list := describeAll(c, slices.DeleteFunc(found, func(k *claim) bool {
 		return (len(req.Kinds) > 0 && !slices.Contains(req.Kinds, k.Kind)) || (req.Type != "" && k.Type != req.Type)
 	}))
-	list.Claims = slices.DeleteFunc(list.Claims, func(k api.Claim) bool { return req.Condition != "" && k.Condition != req.Condition })
 	if req.Covering != "" {
 		list.Claims = append([]api.Claim{}, onlyCovering(c, list.Claims, req.Covering)...)
 	}

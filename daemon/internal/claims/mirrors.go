@@ -9,6 +9,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/pattern"
 	"agentmail/daemon/internal/roster"
+	"agentmail/daemon/plaintext"
 )
 
 // Another machine's claim is kept here as a mirror. Only that machine, the server
@@ -158,7 +159,7 @@ func mirrorOf(c *roster.Call, machine string, r api.LinkedClaim, kinds ...api.Cl
 		State: r.State, Activity: r.Activity, Revision: 1, Created: c.Now, Updated: c.Now, Expires: r.Expires,
 	}}
 	for _, p := range r.Paths {
-		p.Checkout = machine + ":" + p.Checkout
+		p.Checkout, p.Folding = machine+":"+p.Checkout, plaintext.Exact // names here are compared as our own volume does
 		k.Paths = append(k.Paths, p)
 	}
 	return k, nil

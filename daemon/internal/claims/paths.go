@@ -86,7 +86,7 @@ func (b *bid) forPaths(c *roster.Call, req api.AcquireRequest, matches []match) 
 func (k *claim) savePaths(c *roster.Call) {
 	for _, p := range k.Paths {
 		compiled, _ := pattern.Compile(p) // it did when rivals were sought
-		c.Exec("INSERT INTO claim_paths VALUES (?, ?, ?, ?, ?, ?, 1)", k.ID, k.projectID, p.Checkout, p.Path, p.Kind, compiled.Prefix())
+		c.Exec("INSERT INTO claim_paths VALUES (?, ?, ?, ?, ?, ?, 1, ?)", k.ID, k.projectID, p.Checkout, p.Path, p.Kind, compiled.Prefix(), p.Folding)
 	}
 }
 

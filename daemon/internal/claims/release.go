@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/pattern"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
+	"agentmail/daemon/plaintext"
 )
 
 // A pick is a selected claim and, if it was selected by path, which of its paths.
@@ -49,6 +51,12 @@ func selected(c *roster.Call, req api.Selection) (*roster.Actor, []pick, error) 
 		return nil, nil, err
 	}
 
+	owned := load(c, "WHERE owner_id IN (SELECT value FROM json_each(?)) AND ended_at = 0 AND project_id = ? AND pid = 0 "+
+		"AND ? IN ('', kind) AND ? IN ('', key) ORDER BY id", store.List(actor.IDs), project.ID, req.Kind, strings.TrimSpace(req.Key))
+	for _, k := range owned {
+		k.Paths = k.paths(c)
+	}
+	req.Paths = asClaimed(req.Paths, owned)
 	// A path may have become a directory since it was claimed.
 	among := func(paths []api.Path, p api.Path) bool {
 		return slices.ContainsFunc(paths, func(q api.Path) bool {
@@ -56,12 +64,11 @@ func selected(c *roster.Call, req api.Selection) (*roster.Actor, []pick, error) 
 		})
 	}
 	var matched []api.Path
-	for _, k := range load(c, "WHERE owner_id IN (SELECT value FROM json_each(?)) AND ended_at = 0 AND project_id = ? AND pid = 0 "+
-		"AND ? IN ('', kind) AND ? IN ('', key) ORDER BY id", store.List(actor.IDs), project.ID, req.Kind, strings.TrimSpace(req.Key)) {
+	for _, k := range owned {
 		if subagent, _ := k.subagent(c); subagent.ID != c.SubagentOf(actor) && (req.All || !holds(c, actor, k)) {
 			continue // "all" is not its parent's, nor its subagents'
 		}
-		all := k.paths(c)
+		all := k.Paths
 		some := slices.DeleteFunc(slices.Clone(all), func(p api.Path) bool { return !among(req.Paths, p) })
 		matched = append(matched, some...)
 		switch {
@@ -78,6 +85,23 @@ func selected(c *roster.Call, req api.Selection) (*roster.Actor, []pick, error) 
 		}
 	}
 	return actor, picks, nil
+}
+
+// asClaimed spells each path as one of some claims does, if none has it as it is.
+func asClaimed(paths []api.Path, among []*claim) []api.Path {
+	spellings := map[[2]string][]string{}
+	key := func(p api.Path) [2]string { return [2]string{p.Checkout, plaintext.CaseAndForm.Key(p.Path)} }
+	for _, k := range among {
+		for _, held := range k.Paths {
+			spellings[key(held)] = append(spellings[key(held)], held.Path)
+		}
+	}
+	return render.Each(paths, func(p api.Path) api.Path {
+		if held := spellings[key(p)]; len(held) > 0 && !slices.Contains(held, p.Path) {
+			p.Path = held[0]
+		}
+		return p
+	})
 }
 
 // covers reports whether a pattern matches another as it is written, as src/** does src/*.go.

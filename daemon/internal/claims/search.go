@@ -117,9 +117,9 @@ func (s *search) candidates(project int64, prefix string) []claimedPath {
 func (s *search) claimed(project int64, first, last string) []claimedPath {
 	query := func(index, where string, args ...any) []claimedPath {
 		return store.All(s.Tx, func(row store.Row) (p claimedPath) {
-			row.Scan(&p.claim, &p.Checkout, &p.Path.Path, &p.Kind, &p.prefix)
+			row.Scan(&p.claim, &p.Checkout, &p.Path.Path, &p.Kind, &p.Folding, &p.prefix)
 			return p
-		}, "SELECT claim_id, checkout, path, kind, prefix FROM claim_paths INDEXED BY "+index+" WHERE active = 1 AND project_id = ? "+where,
+		}, "SELECT claim_id, checkout, path, kind, folding, prefix FROM claim_paths INDEXED BY "+index+" WHERE active = 1 AND project_id = ? "+where,
 			append([]any{project}, args...)...)
 	}
 	all, known := s.listed[project]

@@ -12,6 +12,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/local"
+	"agentmail/integrations/resolve"
 )
 
 // paths reads each text as a glob, a directory with its slash, or a file, in the party's checkout.
@@ -217,17 +218,27 @@ func TestExperimentNumbersAndConditions(t *testing.T) {
 	w := newWorld(t)
 	root, other := t.TempDir(), t.TempDir()
 	ana := w.prompted(root, "ana")
+	look := func(p party) api.AcquireRequest {
+		req, err := resolve.Site{Place: p.caller.Place}.Experiment(api.AcquireRequest{Kind: api.ExperimentClaim})
+		check(t, err)
+		req.Looked = api.At(w.now())
+		return req
+	}
 	next := func(p party) *api.Claim {
-		return must(p, api.Acquire, api.AcquireRequest{Kind: api.ExperimentClaim, Source: p.caller.Place.Checkout}).Claim
+		w.pass(time.Second)
+		return must(p, api.Acquire, look(p)).Claim
 	}
 	write := func(path string) {
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		check(t, os.WriteFile(path, nil, 0o600))
 	}
 	conditions := func() []api.Condition {
-		return each(must(ana, api.ListClaims, api.ListClaimsRequest{}).Claims, func(k api.Claim) api.Condition { return k.Condition })
+		held := must(ana, api.ListClaims, api.ListClaimsRequest{}).Claims
+		resolve.Examine(held)
+		return each(held, func(k api.Claim) api.Condition { return k.Condition })
 	}
-	refused(ana, api.Acquire, api.AcquireRequest{Kind: api.ExperimentClaim, Source: root}, api.InvalidArgument, "experiments")
+	_, err := resolve.Site{Place: ana.caller.Place}.Experiment(api.AcquireRequest{})
+	equal(t, "whether a notebook with no experiments is refused", api.Is(err, api.InvalidArgument), true)
 	for _, name := range []string{"EXP-007-warm-up.md", "EXP-3.md", "EXP-900.txt"} {
 		write(filepath.Join(root, "experiments", name))
 		write(filepath.Join(other, "experiments", name))
@@ -242,6 +253,12 @@ func TestExperimentNumbersAndConditions(t *testing.T) {
 
 	ana.release(nine.ID)
 	equal(t, "in a worktree that lacks the file", next(ana.inWorktree(other)).Key, "EXP-010")
+
+	stale := look(ana)
+	eleven := next(ana)
+	write(filepath.Join(root, "experiments", "EXP-011.md"))
+	ana.release(eleven.ID)
+	equal(t, "after a file that the caller had not seen", must(ana, api.Acquire, stale).Claim.Key, "EXP-012")
 	w.setLiveness(ana.host(), local.Unverifiable)
 	equal(t, "unseen owner", conditions()[0], api.ConditionOwnerUnverifiable)
 	refused(w.script(root), api.Release, api.ReleaseRequest{Selection: ids(eight.ID), Recover: true}, api.Forbidden, "unverifiable")

@@ -64,7 +64,8 @@ func New(opts Options) *Engine {
 		opts.Now = time.Now
 	}
 	if opts.Check == nil {
-		opts.Check = func(p api.Process) local.Liveness { return local.Check(local.Process(p)) }
+		pulses := local.Pulses(configs.Paths{Database: opts.Database}.Pulses())
+		opts.Check = func(p api.Process) local.Liveness { return pulses.Check(local.Process(p)) }
 	}
 	if opts.Profile == nil {
 		opts.Profile = func(string, string) (api.Profile, bool) { return api.Profile{}, false }
@@ -93,6 +94,7 @@ func (e *Engine) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 	if !ok || req.Revision > api.Revision {
 		return nil, api.Errorf(api.VersionSkew, "this version of agent-mail is too old for the request %q; run 'agent-mail restart'", req.Op)
 	}
+	req.Caller = withProcesses(req.Caller)
 	run, err := op.bind(req)
 	if err != nil {
 		return nil, err
@@ -135,6 +137,7 @@ func (e *Engine) once(ctx context.Context, req api.Request, op operation, run bo
 		c.Caller, c.World.Granted = req.Caller, granted
 		c.Caller.Via = cmp.Or(c.Caller.Via, api.ViaInternal)
 		c.FollowMove()
+		c.NotePlace()
 		if op.is(cached) && !c.Writing() {
 			c.World.Check = func(p api.Process) local.Liveness { return e.presence.recent(p, c.Now) }
 		}

@@ -16,6 +16,7 @@ import (
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
+	"agentmail/integrations/resolve"
 )
 
 var writeFormat = flag.Bool("write-format", false, "save a store of the present format in testdata, with what it holds")
@@ -69,10 +70,12 @@ func (w *world) fill() {
 // contents reads everything, as JSON.
 func (w *world) contents() []byte {
 	p := w.dashboard()
+	held := must(p, api.ListClaims, api.ListClaimsRequest{AllProjects: true})
+	resolve.Examine(held.Claims)
 	encoded, err := json.MarshalIndent([]any{
 		must(p, api.Export, api.ExportRequest{}), must(p, api.ListProjects, api.None{}), must(p, api.ListProducts, ""),
 		must(p, api.ListAgents, api.ListAgentsRequest{AllProjects: true, Offline: true}), must(p, api.ListContacts, in(app)),
-		must(p, api.ListClaims, api.ListClaimsRequest{AllProjects: true}), must(p, api.ListClaims, api.ListClaimsRequest{AllProjects: true, Ended: true}),
+		held, must(p, api.ListClaims, api.ListClaimsRequest{AllProjects: true, Ended: true}),
 		must(p, api.ListTransfers, api.ListTransfersRequest{AllProjects: true}), must(p, api.GetStats, api.StatsRequest{}),
 		must(p, api.GetAttachment, api.AttachmentRequest{Message: 1}), must(p, api.GetNotes, api.GetNotesRequest{Keys: []string{"plugin.key"}}),
 		must(p, api.GetOverview, api.OverviewRequest{}).Totals, w.script(app).search("schema OR built"), p.find("session-1").Name, p.find("The Planner").Name,

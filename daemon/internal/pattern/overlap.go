@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // effort is how many comparisons one request may cost: a fraction of a
@@ -23,7 +24,12 @@ func (m *Matcher) Err() error {
 
 // Overlap reports whether some path could match both patterns. A file that does
 // not exist yet also overlaps whatever is spelled out as lying beneath it.
+// Names are compared as the more forgiving of their volumes does.
 func (m *Matcher) Overlap(a, b Pattern) bool {
+	if a.folding != plaintext.CaseAndForm {
+		a = a.folded(b.folding)
+	}
+	b = b.folded(a.folding)
 	if (a.file != "" && strings.HasPrefix(b.prefix, a.prefix)) || (b.file != "" && strings.HasPrefix(a.prefix, b.prefix)) {
 		return true
 	}

@@ -1,5 +1,5 @@
 // Package pattern decides whether some path could match two claimed paths,
-// without looking at any file. It imports only daemon/api.
+// without looking at any file. It imports only daemon/api and plaintext.
 //
 // In a glob, * and ? stay within one step, ** alone in a step is any number of
 // steps, [a-z] and [!a-z] are classes, and {a,b} is a choice. Brackets and
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/plaintext"
 )
 
 // A Pattern is a compiled path.
@@ -21,6 +22,8 @@ type Pattern struct {
 	// file is set for a plain file, which may yet turn out to be a directory.
 	file   string
 	prefix string
+	// folding has been applied to all of the above.
+	folding plaintext.Folding
 }
 
 // A step is the part of a pattern between two slashes.
@@ -32,6 +35,7 @@ type step struct {
 	head, tail string
 	// forms are otherwise its readings: with classes, and with brackets as text.
 	forms [][]atom
+	text  string
 }
 
 // mostWildcards keeps one claim from slowing down everyone who is compared with it.
@@ -39,6 +43,11 @@ const mostWildcards = 2048
 
 // Compile checks a path and prepares it for [Matcher.Overlap].
 func Compile(p api.Path) (Pattern, error) {
+	exact, err := compile(p)
+	return exact.folded(p.Folding), err
+}
+
+func compile(p api.Path) (Pattern, error) {
 	switch {
 	case len(p.Path) > api.MaxPattern:
 		return Pattern{}, api.Errorf(api.LimitExceeded, "the path %.60q… is over the limit of 1 KiB; use a directory or a shorter glob", p.Path)
@@ -89,9 +98,29 @@ func File(name string) Pattern {
 	return Pattern{choices: [][]step{literalSteps(name)}, file: name, prefix: prefixOf(name)}
 }
 
-// Prefix is the directory, with a final slash, that every match lies in or is. Two
-// patterns can overlap only if one's prefix starts the other's.
-func (p Pattern) Prefix() string { return p.prefix }
+// Prefix is the directory, with a final slash, that every match lies in or is. Two patterns
+// can overlap only if one's prefix starts the other's. It is folded, so that this holds on any volume.
+func (p Pattern) Prefix() string { return plaintext.CaseAndForm.Key(p.prefix) }
+
+// folded returns the pattern as a volume reads it.
+func (p Pattern) folded(f plaintext.Folding) Pattern {
+	if f == plaintext.Exact || f == p.folding {
+		return p
+	}
+	next := Pattern{file: f.Key(p.file), prefix: f.Key(p.prefix), folding: f}
+	for _, steps := range p.choices {
+		steps = slices.Clone(steps)
+		for i, s := range steps {
+			if s.forms != nil {
+				steps[i] = compileStep(f.Key(s.text))
+			} else {
+				steps[i].head, steps[i].tail = f.Key(s.head), f.Key(s.tail)
+			}
+		}
+		next.choices = append(next.choices, steps)
+	}
+	return next
+}
 
 func prefixOf(literal string) string {
 	if literal == "." {
@@ -117,7 +146,7 @@ func compileStep(name string) step {
 	case wild < 0:
 		return step{head: name, tail: name}
 	}
-	s := step{head: name[:wild], tail: name[strings.LastIndexAny(name, "*?[]")+1:], forms: [][]atom{atomsOf(name, false)}}
+	s := step{text: name, head: name[:wild], tail: name[strings.LastIndexAny(name, "*?[]")+1:], forms: [][]atom{atomsOf(name, false)}}
 	if strings.Contains(name, "[") {
 		s.forms = append(s.forms, atomsOf(name, true))
 	}
@@ -168,7 +197,8 @@ func firstChoice(text string) (first []int) {
 
 // Under returns the pattern as it reads from a checkout that holds this one in directory.
 func (p Pattern) Under(folder string) Pattern {
-	moved := Pattern{prefix: folder + "/" + p.prefix}
+	folder = p.folding.Key(folder)
+	moved := Pattern{prefix: folder + "/" + p.prefix, folding: p.folding}
 	if p.file != "" {
 		moved.file = folder + "/" + p.file
 	}

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,45 +16,54 @@ func (c *Call) isExcluded(p Project) bool {
 	if len(exclusions) == 0 || p.IsPlaceholder() {
 		return false
 	}
-	names := []string{p.Slug, c.shortLabel(p)}
-	for _, folder := range c.foldersOf(p) {
-		names = append(names, local.Names(folder)...)
+	listed := store.Column[string](c.Tx, `SELECT iif(key GLOB '/*', names, key) FROM projects WHERE id = ?1
+		UNION ALL SELECT concat_ws(char(10), path, names) FROM marked_folders WHERE project_id = ?1`, p.ID)
+	if path.IsAbs(p.Key) && p.seen.Names == "" && (len(listed) == 0 || listed[0] == "") {
+		return true // nobody has yet told what else it is called
 	}
+	listed = append(listed, p.Key, p.Slug, c.shortLabel(p), p.seen.Names, p.seen.MarkedNames)
+	names := strings.FieldsFunc(strings.Join(listed, "\n"), func(r rune) bool { return r == '\n' })
 	return slices.ContainsFunc(names, c.Settings.Excludes) || slices.ContainsFunc(exclusions, func(written string) bool {
 		return (path.IsAbs(written) || strings.HasPrefix(written, "~")) && leadsTo(strings.TrimRight(written, "*"), names)
 	})
 }
 
 // leadsTo reports whether a path, whatever links are in it, ends above or within the project that has these names.
+// It reads no file or folder.
 func leadsTo(written string, names []string) bool {
-	dir, errDir := local.Canonical(written)
-	place, errPlace := local.Locate(written)
-	return errDir == nil && errPlace == nil && slices.ContainsFunc(names, func(name string) bool {
-		return name == place.Project || strings.HasPrefix(name+"/", dir+"/")
+	dir, err := filepath.EvalSymlinks(local.ExpandHome(written))
+	dir = strings.ToLower(strings.TrimSuffix(dir, "/")) + "/"
+	return err == nil && slices.ContainsFunc(names, func(name string) bool {
+		name = strings.ToLower(name) + "/"
+		return strings.HasPrefix(name, dir) || strings.HasPrefix(dir, name)
 	})
 }
 
-// foldersOf lists a project's key, and the folders whose marker files have named it.
-func (c *Call) foldersOf(p Project) []string {
-	folders := append(store.Column[string](c.Tx, "SELECT path FROM marked_folders WHERE project_id = ?", p.ID), p.Key)
-	if p.marked != "" {
-		folders = append(folders, p.marked)
+// NotePlace takes up what a caller has seen of its own project, if something is being written anyway.
+func (c *Call) NotePlace() {
+	if place := c.Caller.Place; place.Names != "" && c.Writing() && !c.Caller.Remote {
+		if p := store.First(c.Tx, scanProject, selectProject+"WHERE key = ?", c.KeyAt(place)); p.ID != 0 {
+			p.seen = place
+			c.noteSeen(p, false)
+		}
 	}
-	return folders
 }
 
-// noteFolder keeps the folder that a stored project was reached through, and stops sharing the project if that is excluded.
-func (c *Call) noteFolder(p Project) Project {
-	if p.marked != "" && !store.Value[bool](c.Tx, "SELECT 1 FROM marked_folders WHERE project_id = ? AND path = ?", p.ID, p.marked) {
-		c.Exec("INSERT INTO marked_folders VALUES (?, ?)", p.ID, p.marked)
+// noteSeen keeps what was seen where a stored project was reached, and shares or withholds it accordingly.
+func (c *Call) noteSeen(p Project, isNew bool) Project {
+	var changed int
+	if seen := p.seen; seen.Names != "" {
+		changed += c.Exec("UPDATE projects SET remote = ?2, names = ?3, git_dir = ?4 WHERE id = ?1 AND key = ?5 AND (remote, names, git_dir) != (?2, ?3, ?4)",
+			p.ID, seen.Remote, seen.Names, seen.GitDir, seen.Project)
 	}
-	if c.Settings.NATSURL == "" || !c.isExcluded(p) {
-		return p
+	if seen := p.seen; seen.Marked != "" {
+		changed += c.Exec("INSERT INTO marked_folders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET names = ?3 WHERE ?3 NOT IN ('', names)",
+			p.ID, seen.Marked, seen.MarkedNames)
 	}
-	if c.shares(c.repositoryOf(p)) {
+	if c.Settings.NATSURL != "" && (changed > 0 || (isNew && c.isExcluded(p))) {
 		c.RefreshRepositories()
+		p.Repository = c.ProjectByID(p.ID).Repository
 	}
-	p.Repository = ""
 	return p
 }
 

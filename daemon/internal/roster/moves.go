@@ -3,6 +3,7 @@ package roster
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"agentmail/daemon/api"
@@ -27,7 +28,7 @@ func (c *Call) movedFrom(f folder) string {
 		return ""
 	}
 	// A folder that is mounted in two places has not moved, but one that has left a link behind has.
-	if there, _ := local.Canonical(was); there == was && local.Identity(was) == f.identity {
+	if there, _ := filepath.EvalSymlinks(was); there == was && local.Identity(was) == f.identity {
 		return ""
 	}
 	return was
@@ -74,7 +75,7 @@ func (c *Call) rewritePaths(from, to string) {
 	}
 	c.Exec("DELETE FROM conflicts WHERE host = '' AND ("+within("first")+" OR "+within("second")+")", from)
 	for _, at := range [][2]string{
-		{"projects", "key"}, {"folders", "path"}, {"marked_folders", "path"}, {"sessions", "checkout"}, {"claim_paths", "checkout"}, {"claims", "source"},
+		{"projects", "key"}, {"projects", "git_dir"}, {"folders", "path"}, {"marked_folders", "path"}, {"sessions", "checkout"}, {"claim_paths", "checkout"}, {"claims", "source"},
 		{"checkouts", "path"}, {"checkouts", "project"}, {"objects", "project"}, {"conflicts", "project"},
 	} {
 		c.Exec("UPDATE OR IGNORE "+at[0]+" SET "+at[1]+" = ?2 || substr("+at[1]+", length(?1) + 1) WHERE "+within(at[1]), from, to)

@@ -19,8 +19,8 @@ type Project struct {
 	api.Project
 	// Repository is what other machines know it by, or empty if it is not shared.
 	Repository string
-	// marked is the folder whose marker file led to it in this call, if any.
-	marked string
+	// seen is the place that led to it in this call, if one did.
+	seen api.Place
 }
 
 const selectProject = "SELECT id, key, slug, label, repository FROM projects "
@@ -47,11 +47,23 @@ func (c *Call) remember(p Project) Project {
 	return p
 }
 
+// KeyAt returns the key of a directory's project. Where the working trees of a repository cannot
+// find each other, they all belong to the project of the first that was seen.
+func (c *Call) KeyAt(place api.Place) string {
+	if place.GitDir == "" {
+		return place.Project
+	}
+	return cmp.Or(store.Value[string](c.Tx, "SELECT key FROM projects WHERE git_dir = ? ORDER BY id LIMIT 1", place.GitDir), place.Project)
+}
+
 // ProjectAt returns the project of a resolved directory.
 func (c *Call) ProjectAt(place api.Place) Project {
-	if p := store.First(c.Tx, scanProject, selectProject+"WHERE key = ?", place.Project); p.ID != 0 || place.Project == "" {
+	if c.Caller.Remote { // what it has seen is not of this machine's folders
+		place = api.Place{Project: place.Project, Marked: place.Marked}
+	}
+	if p := store.First(c.Tx, scanProject, selectProject+"WHERE key = ?", c.KeyAt(place)); p.ID != 0 || place.Project == "" {
 		c.remember(p)
-		p.marked = place.Marked
+		p.seen = place
 		return p
 	}
 	label := path.Base(strings.TrimPrefix(place.Project, placeholderPrefix))
@@ -59,7 +71,7 @@ func (c *Call) ProjectAt(place api.Place) Project {
 		label = "root"
 	}
 	slug := fmt.Sprintf("%s-%.5x", label, sha256.Sum256([]byte(place.Project)))
-	p := Project{Project: api.Project{Key: place.Project, Slug: slug, Label: label}, marked: place.Marked}
+	p := Project{Project: api.Project{Key: place.Project, Slug: slug, Label: label}, seen: place}
 	if name := c.repositoryOf(p); c.shares(name) && !c.isExcluded(p) {
 		p.Repository = name
 	}
@@ -74,10 +86,7 @@ func (c *Call) Save(p Project) Project {
 		c.Exec("INSERT OR IGNORE INTO projects (key, slug, label, repository, created_at) VALUES (?, ?, ?, ?, ?)", p.Key, p.Slug, p.Label, p.Repository, c.Now)
 		p.ID = store.Value[int64](c.Tx, "SELECT id FROM projects WHERE key = ?", p.Key)
 	}
-	if isNew || p.marked != "" || (c.Caller.Place.Project == p.Key && c.Caller.Place.Checkout != p.Key) {
-		return c.noteFolder(p)
-	}
-	return p
+	return c.noteSeen(p, isNew)
 }
 
 // Project resolves a reference. An unknown name is an error, never a new project.

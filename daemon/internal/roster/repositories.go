@@ -1,14 +1,12 @@
 package roster
 
 import (
-	"cmp"
 	"path"
 	"strings"
 	"unicode/utf8"
 
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
-	"agentmail/daemon/local"
 )
 
 // A project is shared with other machines if it has a repository. What they have
@@ -23,16 +21,17 @@ func isRepository(name string) bool {
 	return name != "" && utf8.ValidString(name) && api.CheckLine("", name, api.MaxLabel) == nil
 }
 
-// repositoryOf looks at the project's files, unless nothing is to be shared.
+// repositoryOf goes by what callers have seen, unless nothing is to be shared.
 func (c *Call) repositoryOf(p Project) string {
-	if c.Settings.NATSURL == "" {
+	switch {
+	case c.Settings.NATSURL == "":
 		return ""
+	case !path.IsAbs(p.Key):
+		return strings.ToLower(strings.TrimPrefix(p.Key, placeholderPrefix))
+	case p.seen.Names != "":
+		return p.seen.Remote
 	}
-	name, known := local.Repository(strings.TrimPrefix(p.Key, placeholderPrefix))
-	if !known {
-		return cmp.Or(p.Repository, store.Value[string](c.Tx, "SELECT withheld FROM projects WHERE id = ?", p.ID))
-	}
-	return name
+	return store.Value[string](c.Tx, "SELECT remote FROM projects WHERE id = ?", p.ID)
 }
 
 // RefreshRepositories takes up new remotes and changed settings.

@@ -77,7 +77,7 @@ func (c *conn) start(suspect bool, delegate func()) error {
 func dial(path string) (*conn, error) { return dialWith(path, pragmas) }
 
 func dialWith(path, options string) (*conn, error) {
-	registerSpaced()
+	registerFunctions()
 	_, _ = sqlite.Fdatasync(true) // as SQLite's own builds do; macOS has no such call
 	db, err := sql.Open("sqlite", uriOf(path, options))
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 
+	"agentmail/daemon/plaintext"
+
 	"modernc.org/sqlite"
 )
 
@@ -38,9 +40,12 @@ func Spaced(text string) string {
 	return b.String()
 }
 
-var registerSpaced = sync.OnceFunc(func() {
-	sqlite.MustRegisterDeterministicScalarFunction("spaced", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		text, _ := args[0].(string)
-		return Spaced(text), nil
-	})
+// registerFunctions adds those of ours that queries and migrations call.
+var registerFunctions = sync.OnceFunc(func() {
+	for name, convert := range map[string]func(string) string{"spaced": Spaced, "folded": plaintext.CaseAndForm.Key} {
+		sqlite.MustRegisterDeterministicScalarFunction(name, 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			text, _ := args[0].(string)
+			return convert(text), nil
+		})
+	}
 })

@@ -13,10 +13,6 @@ const KINDS = { "path-claim": "Path claim", work: "Work lease", "experiment-clai
 const CONDITIONS = {
   "owner-offline": ["owner offline", "bad", "It blocks nobody, and anyone may recover it"],
   "owner-unverifiable": ["owner unverifiable", "warn", "Its owner's process cannot be seen from here"],
-  "source-missing": ["source missing", "warn", "The file that it refers to is gone"],
-  "target-absent": ["not created yet", null, "A claimed path does not exist"],
-  "awaiting-materialization": ["no file yet", null, "The experiment's file does not exist yet"],
-  materialized: ["materialized", "good", "The experiment's file exists"],
 };
 
 const PATHS_SHOWN = 3;

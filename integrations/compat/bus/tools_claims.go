@@ -34,11 +34,11 @@ type experimentArgs struct {
 }
 
 func claimExperiment(ctx context.Context, c tool.Client, a experimentArgs) (string, error) {
-	notebook, err := c.Here.Notebook(a.Notebook)
+	req, err := c.Here.Experiment(api.AcquireRequest{Kind: api.ExperimentClaim, Source: a.Notebook, Local: a.Local})
 	if err != nil {
 		return "", err
 	}
-	return core.Acquire(ctx, c, api.AcquireRequest{Kind: api.ExperimentClaim, Source: notebook, Local: a.Local}, func(k api.Claim) string {
+	return core.Acquire(ctx, c, req, func(k api.Claim) string {
 		return render.Line(fmt.Sprintf("%s claimed (claim %d). Write %s/experiments/%[1]s.md, then release the claim.", k.Key, k.ID, k.Source))
 	})
 }

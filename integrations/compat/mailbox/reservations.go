@@ -122,7 +122,7 @@ func (c Client) Reserve(ctx context.Context, a ReserveArgs) (Reserved, error) {
 		}
 	}
 	req := a.request(s, api.PathClaim)
-	if req.Paths, err = s.site.Paths(a.Paths, false); err != nil {
+	if req.Paths, err = s.site.Claimed(a.Paths, false); err != nil {
 		return result, err
 	}
 	all, err := ask(s, api.Reserve, req)
@@ -155,7 +155,7 @@ func (c Client) selection(ctx context.Context, a WhichArgs) (s actor, selected a
 	if a.slot != "" {
 		selected.Kind, selected.Key = api.BuildSlot, a.slot
 	}
-	selected.Paths, err = s.site.Paths(a.Paths, false)
+	selected.Paths, err = s.site.Claimed(a.Paths, false)
 	return s, selected, err
 }
 

@@ -87,7 +87,7 @@ func (c Client) place(ctx context.Context, path string) (api.Acting, []api.Path,
 		return api.Acting{Project: site.Ref()}, nil, err
 	}
 	site.Dir = site.Place.Checkout
-	paths, err := site.Paths([]string{site.Rooted(path)}, false)
+	paths, err := site.Claimed([]string{site.Rooted(path)}, false)
 	return api.Acting{Project: site.Ref()}, paths, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/integrations/mcp/tool"
+	"agentmail/integrations/resolve"
 )
 
 func (m Manner) claimTools() []tool.Tool {
@@ -62,7 +63,7 @@ func claimPath(ctx context.Context, c tool.Client, a pathArgs) (string, error) {
 	if a.Path != "" {
 		a.Paths = []string{a.Path}
 	}
-	paths, err := c.Here.Paths(a.Paths, a.Directory)
+	paths, err := c.Here.Claimed(a.Paths, a.Directory)
 	if err != nil {
 		return "", err
 	}
@@ -85,7 +86,7 @@ func (m Manner) releaseClaim(ctx context.Context, c tool.Client, a releaseArgs) 
 	case a.ID != 0 && len(a.Paths) == 0 && !a.All:
 		chosen.IDs = []int64{a.ID}
 	case a.ID == 0 && len(a.Paths) > 0 && !a.All:
-		chosen.Paths, err = c.Here.Paths(a.Paths, false)
+		chosen.Paths, err = c.Here.Claimed(a.Paths, false)
 	case a.ID == 0 && len(a.Paths) == 0 && a.All:
 		chosen.All, chosen.Kind = true, api.PathClaim
 	default:
@@ -125,11 +126,17 @@ type coordinationArgs struct {
 
 func (m Manner) listCoordination(ctx context.Context, c tool.Client, a coordinationArgs) (string, error) {
 	req := a.Request(c)
-	req.Condition = a.Condition
 	if a.Kind != "" {
 		req.Kinds = []api.ClaimKind{a.Kind}
 	}
 	list, err := tool.Ask(ctx, c, api.ListClaims, req)
+	if err != nil {
+		return "", err
+	}
+	if c.Here.Dir != "" { // over HTTP this is the daemon
+		resolve.Examine(list.Claims)
+	}
+	list.Claims, err = resolve.InCondition(list.Claims, a.Condition)
 	return tool.Page(list.Claims, a.Offset, "no active coordination", func(k api.Claim) string {
 		return m.Claim(k, c.Here.Place, list.Now)
 	}), err

@@ -34,7 +34,7 @@ func (c Client) Directory(name string) (resolve.Site, bool) {
 		name = filepath.Join(c.Here.Dir, name)
 	}
 	dir, errDir := local.Canonical(name)
-	place, err := local.Locate(dir)
+	place, err := local.Describe(dir)
 	return resolve.Site{Place: api.Place(place), Dir: dir}, errDir == nil && err == nil
 }
 

@@ -55,7 +55,7 @@ func ClaimPaths(ctx context.Context, env *cmdutil.Env, typed []string) ([]api.Pa
 	if err != nil {
 		return nil, err
 	}
-	return site.Paths(typed, false)
+	return site.Claimed(typed, false)
 }
 
 // heldPaths is [ClaimPaths] for paths that may have been reserved from the project's
@@ -70,7 +70,7 @@ func heldPaths(ctx context.Context, env *cmdutil.Env, typed []string) ([]api.Pat
 			typed[i] = site.Rooted(path)
 		}
 	}
-	return site.Paths(typed, false)
+	return site.Claimed(typed, false)
 }
 
 // Acquire asks for a claim, and prints it or fails with the conflicts.
@@ -101,6 +101,7 @@ func PrintClaims[Req any](ctx context.Context, env *cmdutil.Env, op api.Op[Req, 
 	if err != nil {
 		return err
 	}
+	resolve.Examine(list.Claims)
 	return env.Print(list, render.Lines(list.Claims, none, line))
 }
 
@@ -265,7 +266,7 @@ func experimentCommand(env *cmdutil.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if req.Source, err = site.Notebook(req.Source); err != nil {
+			if req, err = site.Experiment(req); err != nil {
 				return err
 			}
 			req.Project = site.Ref()

@@ -9,6 +9,7 @@ import (
 	"agentmail/configs"
 	"agentmail/daemon"
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/client"
 	"agentmail/installer/service"
 )
@@ -58,23 +59,40 @@ func (c Control) Start(ctx context.Context) (Outcome, error) {
 	if pid, running, err := daemon.Holder(c.Paths.Lock); err != nil || running {
 		return Outcome{true, pid, fmt.Sprintf("daemon already running (pid %d)", pid)}, err
 	}
-	err := c.check(ctx)
-	mode := "bare mode"
-	switch {
-	case err != nil:
-	case c.managed(ctx):
-		mode = "via " + service.Manager()
-		if err = c.Service.Start(); err == nil {
-			err = daemon.AwaitListening(ctx, c.Paths)
-		}
-	default:
-		err = daemon.StartDetached(ctx, c.Paths, c.Service.Exe, "daemon")
-	}
-	if err != nil {
+	if err := c.check(ctx); err != nil {
 		return Outcome{}, err
+	}
+	mode, detach := "bare mode", true
+	if c.managed(ctx) {
+		refusal := c.startService(ctx)
+		mode, detach = "via "+service.Manager(), refusal != nil
+		if detach {
+			// As over SSH to a Mac that nobody is logged in to.
+			mode = fmt.Sprintf("detached until the next login, because %s", render.Line(refusal.Error()))
+		}
+	}
+	if detach {
+		if err := daemon.StartDetached(ctx, c.Paths, c.Service.Exe, "daemon"); err != nil {
+			return Outcome{}, err
+		}
 	}
 	pid, _, err := daemon.Holder(c.Paths.Lock)
 	return Outcome{true, pid, fmt.Sprintf("daemon started (pid %d, %s)", pid, mode)}, err
+}
+
+// startService leaves the service stopped if it fails, or the manager would go on trying.
+func (c Control) startService(ctx context.Context) error {
+	err := configs.SaveNetwork(c.Paths, os.Environ())
+	if err == nil {
+		err = c.Service.Start()
+	}
+	if err == nil && daemon.AwaitListening(ctx, c.Paths) != nil {
+		err = fmt.Errorf("%s did not run the service", service.Manager())
+	}
+	if err != nil {
+		_ = c.Service.Stop() // it may not be loaded
+	}
+	return err
 }
 
 func (c Control) Stop(ctx context.Context) (Outcome, error) {

@@ -69,7 +69,7 @@ func claimPathCommand(env *cmdutil.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if req.Paths, err = site.Paths(typed, directories); err != nil {
+			if req.Paths, err = site.Claimed(typed, directories); err != nil {
 				return err
 			}
 			return claims.Acquire(cmd.Context(), env, req, func(k api.Claim) string {

@@ -11,6 +11,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/api/render"
 	"agentmail/integrations/compat/bus"
+	"agentmail/integrations/resolve"
 )
 
 func coordinationCommand(env *cmdutil.Env) *cobra.Command {
@@ -27,7 +28,7 @@ func coordinationCommand(env *cmdutil.Env) *cobra.Command {
 
 func entriesCommand(env *cmdutil.Env) *cobra.Command {
 	var req api.ListClaimsRequest
-	var kind string
+	var kind, condition string
 	cmd := &cobra.Command{
 		Use: "list", Short: "List claims and leases with their conditions", Example: "  agent-mail coordination list --all --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,6 +36,10 @@ func entriesCommand(env *cmdutil.Env) *cobra.Command {
 				req.Kinds = []api.ClaimKind{api.ClaimKind(kind)}
 			}
 			list, err := cmdutil.Ask(cmd.Context(), env, api.ListClaims, req)
+			if err == nil {
+				resolve.Examine(list.Claims)
+				list.Claims, err = resolve.InCondition(list.Claims, api.Condition(condition))
+			}
 			if err != nil {
 				return err
 			}
@@ -45,7 +50,7 @@ func entriesCommand(env *cmdutil.Env) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&kind, "kind", "", "only work, path-claim, experiment-claim or build-slot")
-	cmd.Flags().StringVar((*string)(&req.Condition), "condition", "", "only those in this condition, such as owner-offline")
+	cmd.Flags().StringVar(&condition, "condition", "", "only those in this condition, such as owner-offline")
 	return claims.FilterFlags(env, cmd, &req)
 }
 

@@ -6,6 +6,7 @@ import (
 	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/daemon/api"
 	"agentmail/integrations/compat/bus"
+	"agentmail/integrations/resolve"
 )
 
 func stateCommand(env *cmdutil.Env) *cobra.Command {
@@ -19,6 +20,7 @@ func stateCommand(env *cmdutil.Env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			resolve.Examine(overview.Claims)
 			env.JSON = true
 			return env.Print(bus.StateOf(overview), "")
 		},

@@ -33,7 +33,7 @@ func teamReserveCommand(env *cmdutil.Env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if req.Paths, err = site.Paths(render.Each(args, site.Rooted), false); err != nil {
+		if req.Paths, err = site.Claimed(render.Each(args, site.Rooted), false); err != nil {
 			return err
 		}
 		return claims.Acquire(cmd.Context(), env, req, render.Granted)

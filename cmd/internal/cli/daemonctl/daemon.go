@@ -37,12 +37,30 @@ func Commands(env *cmdutil.Env) []*cobra.Command {
 }
 
 func foregroundCommand(env *cmdutil.Env) *cobra.Command {
-	return &cobra.Command{
+	var asService bool
+	cmd := &cobra.Command{
 		Use: "daemon", Short: "Run the daemon in the foreground", Example: "  agent-mail daemon", Args: cmdutil.NoArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if asService {
+				if err := takeOver(cmd.Context()); err != nil {
+					return err
+				}
+			}
 			return RunDaemon(env, cmd, func(server *web.Server) daemon.Web { return server })
 		},
 	}
+	cmd.Flags().BoolVar(&asService, "service", false, "")
+	_ = cmd.Flags().MarkHidden("service") // it is for our own service definitions
+	return cmd
+}
+
+// takeOver prepares a service's daemon. One that was started detached, before anyone had logged in, gives way to it.
+func takeOver(ctx context.Context) error {
+	paths, err := cmdutil.Locate()
+	if err != nil {
+		return err
+	}
+	return errors.Join(configs.LoadNetwork(paths), daemon.Stop(ctx, paths))
 }
 
 // RunDaemon runs until it is signalled. Wrap may change how HTTP is served.

@@ -24,6 +24,7 @@ import (
 	"agentmail/cmd/internal/early"
 	"agentmail/configs"
 	"agentmail/daemon/api"
+	"agentmail/daemon/local"
 	"agentmail/hooks"
 	"agentmail/integrations/harness"
 )
@@ -49,6 +50,14 @@ func readPayload(env *cmdutil.Env, wait time.Duration, large func(gjson.Result))
 		return gjson.Result{}, nil
 	}
 	return harness.ReadPayload(io.MultiReader(bytes.NewReader(early.Taken), env.In), wait, large)
+}
+
+// pulses is empty if the store is elsewhere, where no lock of ours would show.
+func pulses(env *cmdutil.Env) local.Pulses {
+	if env.Client.URL != "" {
+		return ""
+	}
+	return local.Pulses(env.Client.Paths.Pulses())
 }
 
 func hookTimeout() time.Duration { return cmdutil.CurrentSettings().HookTimeout }
@@ -81,7 +90,7 @@ func hookCommand(env *cmdutil.Env, cmd *cobra.Command, respond func(context.Cont
 			if hook.Service, err = connectBriefly(env, 400*time.Millisecond); err != nil {
 				return err
 			}
-			hook.Bells, hook.Remote = env.Client.Paths.Bells(), configs.IsRemote()
+			hook.Bells, hook.Pulses, hook.Remote = env.Client.Paths.Bells(), pulses(env), configs.IsRemote()
 			recorder := env.Recorder(api.Caller{})
 			hook.Copies, hook.Host = recorder.Copies, recorder.Host
 			hook.FinishLater = func(checkout string) {

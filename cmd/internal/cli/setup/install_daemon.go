@@ -88,6 +88,9 @@ func removeService(ctx context.Context, c cmdutil.Control, report *setupReport) 
 	default:
 		err = c.Service.Forget()
 	}
+	if err == nil && !report.DryRun {
+		err = configs.SaveNetwork(c.Paths, nil)
+	}
 	if err == nil {
 		report.other("Service: removed "+file, installer.Diff(file, &was, nil))
 	}

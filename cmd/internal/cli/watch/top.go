@@ -9,6 +9,7 @@ import (
 	"agentmail/cmd/internal/cli/cmdutil"
 	"agentmail/cmd/internal/top"
 	"agentmail/daemon/api"
+	"agentmail/integrations/resolve"
 )
 
 func topCommand(env *cmdutil.Env) *cobra.Command {
@@ -22,6 +23,7 @@ func topCommand(env *cmdutil.Env) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, req := cmd.Context(), api.OverviewRequest{Project: env.ProjectRef()}
 			overview, err := cmdutil.Ask(ctx, env, api.GetOverview, req)
+			resolve.Examine(overview.Claims)
 			title := cmp.Or(env.Project, env.Product, "All projects")
 			if env.Project != "" && err == nil {
 				if project, err := cmdutil.Ask(ctx, env, api.FindProject, req.Project); err == nil {

@@ -33,13 +33,20 @@ ALTER TABLE sessions ADD COLUMN stuck_at INTEGER NOT NULL DEFAULT 0;
 
 -- The repository that it would be shared as, if shared_projects did not exclude it by one of its names here.
 ALTER TABLE projects ADD COLUMN withheld TEXT NOT NULL DEFAULT '';
+-- What callers have last seen in its folder: its remote or the name in its marker, and its other names, a line each.
+ALTER TABLE projects ADD COLUMN remote TEXT NOT NULL DEFAULT '';
+ALTER TABLE projects ADD COLUMN names TEXT NOT NULL DEFAULT '';
+UPDATE projects SET remote = repository;
+-- Its repository's folder, if that does not say where the main working tree is.
+ALTER TABLE projects ADD COLUMN git_dir TEXT NOT NULL DEFAULT '';
 -- The folders whose marker files name a project, which its key does not tell.
 CREATE TABLE marked_folders (
     project_id INTEGER NOT NULL REFERENCES projects,
     path       TEXT NOT NULL,
+    names      TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (project_id, path)
 ) STRICT, WITHOUT ROWID;
-INSERT OR IGNORE INTO marked_folders SELECT p.id, s.checkout FROM sessions s JOIN agents a ON a.id = s.agent_id JOIN projects p ON p.id = a.project_id
+INSERT OR IGNORE INTO marked_folders (project_id, path) SELECT p.id, s.checkout FROM sessions s JOIN agents a ON a.id = s.agent_id JOIN projects p ON p.id = a.project_id
     WHERE a.machine = '' AND s.checkout GLOB '/*' AND p.key NOT GLOB '/*';
 
 -- Whether an imported record is a message or a claim.
@@ -211,3 +218,7 @@ INSERT INTO messages_text (rowid, subject, body, names)
         iif(sender_id IS NULL, substr(sender_key, 2), (SELECT name FROM agents WHERE id = sender_id AND name != 'agent-mail')),
         (SELECT group_concat(name, ' ') FROM attachments WHERE message_id = messages.id)))
     FROM messages;
+
+-- Which differences in a name the checkout's volume overlooks. A prefix is folded whatever the volume.
+ALTER TABLE claim_paths ADD COLUMN folding TEXT NOT NULL DEFAULT '';
+UPDATE claim_paths SET prefix = folded(prefix) WHERE prefix != folded(prefix);
