@@ -31,16 +31,8 @@ func SaveNetwork(paths Paths, environment []string) error {
 	return nil
 }
 
-// LoadNetwork gives this process what [SaveNetwork] kept. It must come before any request.
-func LoadNetwork(paths Paths) error {
-	saved, err := os.ReadFile(paths.Network())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for entry := range strings.SplitSeq(string(saved), "\x00") {
-		if name, value, _ := strings.Cut(entry, "="); isNetworkVariable(entry) {
-			err = errors.Join(err, os.Setenv(name, value))
-		}
-	}
-	return err
+// SavedNetwork returns what [SaveNetwork] kept, as NAME=value.
+func SavedNetwork(paths Paths) []string {
+	saved, _ := os.ReadFile(paths.Network()) // most machines need none
+	return slices.DeleteFunc(strings.Split(string(saved), "\x00"), func(entry string) bool { return !isNetworkVariable(entry) })
 }

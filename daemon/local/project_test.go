@@ -64,7 +64,7 @@ func (h home) marker(dir, content string) {
 func (h home) want(dir, project, checkout string) {
 	h.t.Helper()
 	got, err := local.Locate(h.mkdir(dir))
-	if want := (local.Place{Project: project, Checkout: h.path(checkout), Marked: got.Marked, Identity: got.Identity, RootIdentity: got.RootIdentity}); err != nil || got != want {
+	if want := (local.Place{Project: project, Checkout: h.path(checkout), Marked: got.Marked, Identity: got.Identity, RootIdentity: got.RootIdentity, GitDir: got.GitDir}); err != nil || got != want {
 		h.t.Errorf("%s: got %+v, %v; want %+v", dir, got, err, want)
 	}
 }

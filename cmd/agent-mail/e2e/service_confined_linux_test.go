@@ -63,6 +63,23 @@ func TestServiceASandboxThatHidesProcessesKeepsItsSessionsApart(t *testing.T) {
 	u.run("claim", "--owner", "alice", "held.txt")
 }
 
+// A Mac keeps a service out of Documents and Desktop, unless the user consents.
+func TestServiceADaemonThatCannotSeeTheProjectAnswersTheSame(t *testing.T) {
+	u := withRepository(newUser(t))
+	u.shell("git remote add origin https://example.com/us/app && mkdir experiments && touch experiments/EXP-007.md")
+	u.writeSettings(`nats_url = "nats://127.0.0.1:` + unusedPort(t) + `"`)
+	u.in("/").background("unshare", "--mount", "sh", "-c", `mount -t tmpfs t "$0" && exec "$1" daemon`, u.cwd, binary)
+	eventually(t, "the daemon answers", func() bool { return strings.Contains(u.try("status", "--json").out, `"daemon":`) })
+
+	u.run("claim", "--owner", "alice", "a.txt")
+	u.run("claim", "--owner", "alice", "new.txt")
+	wantIn(t, u.run("claim-experiment", "--owner", "alice", "--local"), "EXP-008")
+	for i, want := range []api.Condition{api.ConditionHealthy, api.ConditionTargetAbsent, api.ConditionAwaiting} {
+		wantSame(t, "the condition", decode[api.ClaimList](u, "claims").Claims[i].Condition, want)
+	}
+	wantIn(t, u.try("machines", "--json").out, "example.com/us/app")
+}
+
 func TestServiceInstallWritesAFileThatIsMountedByItself(t *testing.T) {
 	const theirs = `{"theme": "dark"}` + "\n"
 	u := installUser(t, installTree{".claude/": "", ".claude.json": "", "outside.json": theirs})

@@ -174,7 +174,10 @@ type party struct {
 	caller  api.Caller
 }
 
-func place(project string) api.Place { return api.Place{Project: project, Checkout: project} }
+func place(project string) api.Place {
+	remote, _ := local.Repository(project)
+	return api.Place{Project: project, Checkout: project, Remote: remote, Names: strings.Join(local.Names(project), "\n")}
+}
 
 // script is a command that is in no session and on no terminal.
 func (w *world) script(project string) party {

@@ -60,7 +60,12 @@ func takeOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(configs.LoadNetwork(paths), daemon.Stop(ctx, paths))
+	network := configs.SavedNetwork(paths)
+	if err := daemon.Stop(ctx, paths); err != nil || len(network) == 0 {
+		return err
+	}
+	// Go has read the proxy variables already, and does so only once.
+	return syscall.Exec(os.Args[0], []string{os.Args[0], "daemon"}, append(network, os.Environ()...))
 }
 
 // RunDaemon runs until it is signalled. Wrap may change how HTTP is served.

@@ -155,7 +155,7 @@ func TestAMarkWithNoReceiptCountsForEveryRecipient(t *testing.T) {
 }
 
 func TestDirectoriesBecomeTheirRepository(t *testing.T) {
-	root, err := filepath.EvalSymlinks(write(t, files{"app/.git/HEAD": "", "app/.git/worktrees/w/commondir": "../..", "app/web/x": "", "tree/.git": "gitdir: ../app/.git/worktrees/w"}))
+	root, err := filepath.EvalSymlinks(write(t, files{"app/.git/HEAD": "", "app/.git/worktrees/w/HEAD": "", "app/.git/worktrees/w/commondir": "../..", "app/web/x": "", "tree/.git": "gitdir: ../app/.git/worktrees/w"}))
 	check(t, err)
 	claim := func(id, dir, path string) string {
 		return fmt.Sprintf(`{"id":%q,"type":"path","project":%q,"path":%q,"owner":{"label":"ops"}}`, id, root+dir, root+path)
