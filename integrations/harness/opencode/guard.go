@@ -33,5 +33,5 @@ func (Harness) DecodeTool(payload gjson.Result) harness.ToolUse {
 }
 
 func (Harness) EncodeDenial(reason string) string {
-	return harness.JSON(reply{Deny: reason})
+	return harness.ScriptReply{Deny: reason}.Encode()
 }

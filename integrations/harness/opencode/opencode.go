@@ -51,28 +51,13 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	return e
 }
 
-// A reply is what the plugin is to do.
-type reply struct {
-	// Context is added to the prompt or tool result in hand.
-	Context string `json:"context,omitzero"`
-	// Prompt starts a turn.
-	Prompt string `json:"prompt,omitzero"`
-	// Bell is a file to watch.
-	Bell string `json:"bell,omitzero"`
-	// Deny is thrown, which stops the tool and becomes its result.
-	Deny string `json:"deny,omitzero"`
-}
-
 func (Harness) Encode(e harness.Event, r harness.Reply) string {
-	answer := reply{Context: r.Context, Bell: r.WakeAddress}
+	answer := harness.ScriptReply{Context: r.Context, Bell: r.WakeAddress}
 	// A turn can only be extended by a prompt, and that gets its own notice.
 	if r.Wake || (e.Moment == api.TurnEnd && r.Context != "") {
-		answer = reply{Prompt: harness.WakeText}
+		answer = harness.ScriptReply{Prompt: harness.WakeText}
 	}
-	if answer == (reply{}) {
-		return ""
-	}
-	return harness.JSON(answer)
+	return answer.Encode()
 }
 
 func (Harness) SessionOfCall(_, arguments gjson.Result) string {
