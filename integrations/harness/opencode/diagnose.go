@@ -2,7 +2,6 @@ package opencode
 
 import (
 	"context"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -14,9 +13,7 @@ func (Harness) ReadCommand(part harness.Part, entry gjson.Result) harness.Comman
 	if part == harness.Server {
 		return harness.ReadServer(entry, "environment")
 	}
-	_, rest, _ := strings.Cut(entry.Str, "\nconst exe = ")
-	exe := gjson.Parse(rest).Str
-	return harness.Command{Program: exe, Argv: []string{exe, "remind", "--harness", name}}
+	return harness.ReadScript(entry.Str, name)
 }
 
 // Diagnose finds our server switched off.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
@@ -24,9 +23,6 @@ var screenPlugin string
 // screenFile lies outside the plugins folder, all of which the server would load.
 const screenFile = "agent-mail-screen.js"
 
-// marker starts each plugin. It must stay the same from release to release.
-const marker = "// Written by agent-mail"
-
 type server struct {
 	Type    string   `json:"type"`
 	Command []string `json:"command"`
@@ -40,14 +36,9 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 	for _, path := range configFiles(folder, in.Server()) {
 		edits = append(edits, in.ServerEdit(harness.File{Path: path}, "mcp", server{"local", append([]string{in.Exe}, in.ServerArgs(name)...)}))
 	}
-	edits = append(edits, harness.Edit{
-		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, "plugins", "agent-mail.js")}, Marker: marker,
-		Value: strings.NewReplacer(`exe = "agent-mail"`, "exe = "+harness.JSON(in.Exe), `server = "agent-mail"`, "server = "+harness.JSON(in.Server())).
-			Replace(plugin),
-	}, harness.Edit{
-		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, screenFile)}, Marker: marker,
-		Value: screenPlugin, Supporting: true,
-	}, harness.Edit{
+	screen := in.ScriptEdit(filepath.Join(folder, screenFile), screenPlugin)
+	screen.Supporting = true
+	edits = append(edits, in.ScriptEdit(filepath.Join(folder, "plugins", "agent-mail.js"), plugin), screen, harness.Edit{
 		// OpenCode merges this with tui.json, and moves older settings there only if that does not exist.
 		Part: harness.Hooks, File: harness.File{Path: filepath.Join(folder, "tui.jsonc")}, Path: []string{"plugin"}, InList: true,
 		Value: harness.JSON("./" + screenFile), Supporting: true,
