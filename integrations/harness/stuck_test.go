@@ -19,6 +19,7 @@ func TestADialogIsMatchedWithItsEnd(t *testing.T) {
 		{"kimi", "question", "question-over", "answered"},
 		{"opencode", "asking", "answered", "tool"},
 		{"opencode", "question", "question-over", "answered"},
+		{"pi", "asking", "answered", "tool"},
 	} {
 		id := func(file string) string { return table.Named(c.harness).Decode(captured(t, c.harness, file)).Dialog.ID }
 		if id(c.opens) != id(c.closes) || (c.other != "" && id(c.opens) == id(c.other)) {

@@ -14,10 +14,11 @@ import (
 	"agentmail/integrations/harness/gemini"
 	"agentmail/integrations/harness/kimi"
 	"agentmail/integrations/harness/opencode"
+	"agentmail/integrations/harness/pi"
 )
 
 // table is in the order of the program's own.
-var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, pi.Harness{}, claude.Harness{}}
 
 const (
 	capturedDir = "/home/user/project"
@@ -92,6 +93,20 @@ var suite = map[string]struct {
 			"compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
 		},
 		extension: `{"prompt":"` + harness.WakeText + `"}`,
+		reply:     `{"context":"mail from \"a\" <b>"}`,
+	},
+	"pi": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"fork": {Moment: api.SessionStart, Fork: true}, "clear": {Moment: api.SessionStart, Forgot: true},
+			"reload": {Moment: api.SessionStart, Silent: true}, "compacted": {Moment: api.SessionStart, Forgot: true},
+			"bell": {Moment: api.Bell}, "woken": {Moment: api.Prompt, Automatic: true, Woken: true},
+			"tool": {Moment: api.AfterTool}, "nested-tool": {Moment: api.AfterTool, Silent: true}, "blocked-tool": {Moment: api.AfterTool, Silent: true},
+			"stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true}, "one-shot": {Moment: api.TurnEnd, Unattended: true},
+			"asking": {Moment: api.Asking}, "answered": {Moment: api.Answered}, "interrupt": {Moment: api.Interrupt},
+			"failed": {Moment: api.Interrupt, Cause: api.Failed}, "limited": {Moment: api.Interrupt, Cause: api.Limited},
+		},
+		extension: `{"context":"mail from \"a\" <b>"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,
 	},
 }

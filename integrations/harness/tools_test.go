@@ -77,6 +77,10 @@ var toolSuite = map[string]struct {
 		dirArgument: "workdir",
 		denial:      `{"deny":"mail from \"a\" <b>"}`,
 	},
+	"pi": {
+		uses:   map[string]harness.ToolUse{"edit": editing("a.txt"), "write": editing("a.txt"), "shell": running("probe shell")},
+		denial: `{"deny":"mail from \"a\" <b>"}`,
+	},
 }
 
 func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {

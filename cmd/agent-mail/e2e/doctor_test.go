@@ -37,7 +37,7 @@ func TestDoctorPassesAHealthyInstallAndLeavesNothing(t *testing.T) {
 
 	passed := strings.Join(doctorFindings(u, harness.Pass), "\n")
 	wantIn(t, passed, "agent-mail store:", "agent-mail daemon: pid", "agent-mail waking: on (direct); Gemini CLI and Kimi Code cannot", "gemini trust:", "codex approvals:")
-	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode"} {
+	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode", "pi"} {
 		wantIn(t, passed, name+" server: "+binary+" answers with", name+" hooks: give notice")
 	}
 	text := u.run("doctor", "check")
@@ -114,6 +114,13 @@ func TestDoctorFindsEachBreakage(t *testing.T) {
 			u.run("start")
 			check(u.t, os.Remove(u.locations().Socket))
 		}, "agent-mail socket:*agent-mail restart"},
+		{"pi", "extension's binary gone", replace(".pi/agent/extensions/agent-mail.js", binary, "/gone/agent-mail"), `pi hooks: "/gone/*` + install},
+		{"pi", "tools unlisted", set(".pi/agent/mcp.json", "mcpServers.agent-mail.exposure", `"codemode"`), "pi server:*" + install},
+		{"pi", "server off", set(".pi/agent/mcp.json", "mcpServers.agent-mail.enabled", "false"), `switched off*remove "enabled"`},
+		{"pi", "server off here", write("app/.pi/mcp.json", `{"mcpServers":{"agent-mail":{"enabled":false}}}`), "switched off*app/.pi/mcp.json"},
+		{"pi", "MCP off", write(".pi/agent/settings.json", `{"extensions":["-builtin:mcp"]}`), `MCP is switched off*remove "-builtin:mcp"`},
+		{"pi", "extension off", write(".pi/agent/settings.json", `{"extensions":["-extensions/agent-mail.js"]}`), "extension is switched off"},
+		{"pi", "extension left out", write(".pi/agent/settings.json", `{"extensions":["!other.js","!agent-*"]}`), `switched off*remove "!agent-`},
 	} {
 		t.Run(c.harness+" "+c.name, func(t *testing.T) {
 			u := doctorUser(t)

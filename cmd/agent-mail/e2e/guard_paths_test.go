@@ -39,6 +39,8 @@ func TestGuardReadsAPathAsItsHarnessWill(t *testing.T) {
 		{"opencode", "tool.execute.before", "edit", field("filePath"),
 			[]string{"away/../src/a", u.cwd + "/into/../a"}, []string{"into/../a", u.cwd + "/away/../src/a", "~/app/src/a"}},
 		{"opencode", "tool.execute.before", "apply_patch", patch("patchText"), []string{" src/a", u.cwd + "/away/../src/a"}, []string{"into/../a"}},
+		{"pi", "tool_call", "edit", field("path"),
+			[]string{"~/app/src/a", "file://" + u.cwd + "/%73rc/a", u.cwd + "/away/../src/a"}, []string{"into/../a", "@src/a", "%73rc/a"}},
 	} {
 		w := u.window(c.harness)
 		guard := func(path string) string {

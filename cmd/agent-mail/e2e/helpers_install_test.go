@@ -64,6 +64,11 @@ var installTargets = []installTarget{
 		server: ".config/opencode/opencode.json", hooks: ".config/opencode/plugins/agent-mail.js",
 		serverKey: "mcp.agent-mail",
 	},
+	{
+		name: "pi", folder: ".pi/agent", variable: "PI_CODING_AGENT_DIR",
+		server: ".pi/agent/mcp.json", hooks: ".pi/agent/extensions/agent-mail.js",
+		serverKey: "mcpServers.agent-mail",
+	},
 }
 
 // installSamples are the files of someone who has used every harness for a while.
@@ -109,6 +114,7 @@ func installSamples() installTree {
   "permission": "ask"
 }
 `,
+		".pi/agent/mcp.json": "{\n" + servers + "\n}\n",
 	}
 }
 

@@ -44,7 +44,7 @@ func TestInstallWritesThroughSymlinks(t *testing.T) {
 		"files": linked, "dangling": dangling,
 		"folders and chains": {
 			".claude": "-> dotfiles/claude", "dotfiles/claude/settings.json": "-> ../next", "dotfiles/next": "-> last", "dotfiles/last": "{}\n",
-			".codex/": "", ".gemini": "-> dotfiles/gemini", "dotfiles/gemini/": "", ".kimi-code/": "",
+			".codex/": "", ".gemini": "-> dotfiles/gemini", "dotfiles/gemini/": "", ".kimi-code/": "", ".pi/agent/": "",
 			".config/opencode/plugins/agent-mail.js": "-> ../../../dotfiles/plugin.js",
 		},
 	} {
@@ -80,8 +80,8 @@ func TestInstallLeavesReadOnlyFiles(t *testing.T) {
 	for file := range installSamples() {
 		wantIn(t, r.errs, u.Path(file)+" was left alone: it is read-only")
 	}
-	wantIn(t, r.out, "restart your running sessions of OpenCode\n")
-	u.run("hooks", "uninstall", "--opencode") // its plugin is a new file, which nothing forbade
+	wantIn(t, r.out, "restart your running sessions of OpenCode, pi\n")
+	u.run("hooks", "uninstall", "--opencode", "--pi") // each script is a new file, which nothing forbade
 	installWantTree(u, "after a refused install", original)
 
 	setMode(0o600)

@@ -107,7 +107,7 @@ func TestInteractiveCodexNewMakesANewAgent(t *testing.T) {
 }
 
 func TestInteractiveAnIdleSessionIsWokenWithItsDraftIntact(t *testing.T) {
-	for _, program := range []*rig.Harness{rig.Claude, rig.Codex} {
+	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Pi} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
 			u.run("config", "set", "wake_budget", "2")

@@ -50,7 +50,7 @@ func workAsGreenCastle(t *testing.T, home *rig.Home, u *user, harness *rig.Harne
 
 // Gemini and Kimi send every tool's schema with every request.
 func TestHarnessMailboxOverStdio(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi} {
+	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi, rig.Pi} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installedWithAllTools(t, harness)
 			if harness == rig.Gemini { // with nobody to ask, it hides the tools that install leaves unapproved
@@ -69,13 +69,16 @@ func TestHarnessMailboxOverStdio(t *testing.T) {
 
 // The server cannot tell who is calling, so the after-tool hook ties the name to the session.
 func TestHarnessMailboxOverHTTP(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex} {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex, rig.Pi} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installedWithAllTools(t, harness)
 			u.run("start")
 			entry := `{"type":"http","url":%q,"headers":{"Authorization":%q}}`
 			if harness == rig.Codex {
 				entry = `{"url":%q,"http_headers":{"Authorization":%q},"default_tools_approval_mode":"approve"}`
+			}
+			if harness == rig.Pi {
+				entry = `{"url":%q,"headers":{"Authorization":%q},"exposure":"direct"}`
 			}
 			config := installTargets[slices.IndexFunc(installTargets, func(h installTarget) bool { return h.name == harness.Name })]
 			installSet(u, config.server, config.serverKey, fmt.Sprintf(entry, u.site()+"/mcp", "Bearer "+u.run("token")))

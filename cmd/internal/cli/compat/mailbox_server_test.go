@@ -23,7 +23,9 @@ func TestServeHTTPChoosesItsPort(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
-			for _, variable := range []string{"AGENT_MAIL_PORT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "KIMI_CODE_HOME", "XDG_CONFIG_HOME"} {
+			for _, variable := range []string{
+				"AGENT_MAIL_PORT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "KIMI_CODE_HOME", "XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR",
+			} {
 				t.Setenv(variable, "")
 			}
 			t.Setenv("HOME", home)
