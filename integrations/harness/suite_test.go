@@ -92,7 +92,7 @@ var suite = map[string]struct {
 			"failed": {Moment: api.Interrupt, Cause: api.Failed}, "limited": {Moment: api.Interrupt, Cause: api.Limited},
 			"compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
 		},
-		extension: `{"prompt":"` + harness.WakeText + `"}`,
+		extension: `{"prompt":"mail from \"a\" <b>"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,
 	},
 	"pi": {

@@ -69,8 +69,7 @@ func TestInteractiveOpenCodeContinuesOnceForPendingMail(t *testing.T) {
 	}
 	terminal.Script(mailThen("first answer"), mailThen("second answer"))
 	terminal.Submit("first prompt")
-	continued := terminal.WaitRequest(says(harness.WakeText))
-	wantIn(t, continued.Context, `1 unread message from "alice"`)
+	terminal.WaitRequest(says(`1 unread message from "alice"`))
 	terminal.WaitScreen("second answer")
 	rests(u)
 
@@ -78,7 +77,7 @@ func TestInteractiveOpenCodeContinuesOnceForPendingMail(t *testing.T) {
 	next := terminal.WaitRequest(says("second prompt"))
 	wantIn(t, next.Context, `2 unread messages from "alice"`)
 	wantNotIn(t, next.Raw, "PEER-")
-	wantSame(t, "the number of continued turns", strings.Count(next.Context, harness.WakeText), 1)
+	wantSame(t, "the number of notices", notices(next), 2)
 }
 
 func TestInteractiveOpenCodeDeletedSessionEndsWhileItsHostRuns(t *testing.T) {

@@ -6,6 +6,7 @@ package opencode
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -42,7 +43,9 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 	e := harness.DecodeCommon(payload, moments)
 	e.Automatic = e.Automatic || payload.Get("synthetic").Bool()
 	e.Dialog.ID, e.Forgot = payload.Get("request_id").Str, e.Name == "session.compacted"
-	e.Silent = e.Subagent != "" || e.Forgot
+	// The notice that extends a turn comes back as a prompt, and needs no second one.
+	extension := e.Moment == api.Prompt && !e.Woken && strings.HasPrefix(payload.Get("prompt").Str, harness.Prefix)
+	e.Silent = e.Subagent != "" || e.Forgot || extension
 	// A dialog waits off screen too, and a one-shot run reports its own refusal.
 	e.Unattended = payload.Get("off_screen").Bool() && e.Moment != api.Asking
 	if e.Moment == api.Interrupt {
@@ -53,9 +56,11 @@ func (Harness) Decode(payload gjson.Result) harness.Event {
 
 func (Harness) Encode(e harness.Event, r harness.Reply) string {
 	answer := harness.ScriptReply{Context: r.Context, Bell: r.WakeAddress}
-	// A turn can only be extended by a prompt, and that gets its own notice.
-	if r.Wake || (e.Moment == api.TurnEnd && r.Context != "") {
+	switch {
+	case r.Wake:
 		answer = harness.ScriptReply{Prompt: harness.WakeText}
+	case e.Moment == api.TurnEnd:
+		answer = harness.ScriptReply{Prompt: r.Context} // only a prompt can extend a turn
 	}
 	return answer.Encode()
 }
