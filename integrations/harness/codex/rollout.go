@@ -1,9 +1,7 @@
 package codex
 
 import (
-	"io"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,15 +10,12 @@ import (
 	"agentmail/integrations/harness"
 )
 
-// rolloutTail is how much of a transcript is read, however long it has grown.
-const rolloutTail = 64 << 10
-
 func (Harness) ProfileFile(func(string) string, int) string { return "" }
 
 // ReadProfile learns from the transcript of a turn that failed, and of a call
 // that was refused or came to nothing. No hook runs for either.
 func (Harness) ReadProfile(file string) (api.Profile, bool) {
-	tail, err := readTail(file)
+	tail, err := harness.ReadTail(file)
 	if err != nil {
 		return api.Profile{}, false
 	}
@@ -57,19 +52,4 @@ func timeOf(line string) api.Time { return api.At(gjson.Get(line, "timestamp").T
 func causeOf(kind gjson.Result) api.State {
 	return harness.CauseOf(kind.Str == "usage_limit_exceeded" || kind.Str == "rate_limit_exceeded" ||
 		kind.Get("*.http_status_code").Int() == http.StatusTooManyRequests)
-}
-
-func readTail(file string) (string, error) {
-	info, err := os.Stat(file)
-	if err != nil || !info.Mode().IsRegular() {
-		return "", err
-	}
-	f, err := os.Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	tail := make([]byte, min(info.Size(), rolloutTail))
-	_, err = io.ReadFull(io.NewSectionReader(f, info.Size()-int64(len(tail)), rolloutTail), tail)
-	return string(tail), err
 }
