@@ -86,8 +86,8 @@ func (h Hook) Remind(ctx context.Context) (Answer, error) {
 	} else if ok {
 		session.WakeAddress = waker.WakeAddress(harness.WakeSite{Event: event, Host: host, Bells: h.Bells})
 	}
-	if event.Unattended {
-		advice = "" // a wait in the background would keep a one-shot run going
+	if event.Unattended || session.WakeAddress != "" {
+		advice = "" // a wait in the background would keep a one-shot run going, and a wake makes it needless
 	}
 	caller := api.Caller{Via: api.ViaHook, As: h.As, Place: h.Self.Place(event.Dir), Session: session, Subagent: event.Subagent}
 	// What a call or a turn did is recorded first, so that this hook can tell of it.
