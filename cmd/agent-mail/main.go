@@ -9,6 +9,7 @@ import (
 	"agentmail/integrations/harness"
 	"agentmail/integrations/harness/claude"
 	"agentmail/integrations/harness/codex"
+	"agentmail/integrations/harness/copilot"
 	"agentmail/integrations/harness/gemini"
 	"agentmail/integrations/harness/kimi"
 	"agentmail/integrations/harness/opencode"
@@ -18,6 +19,6 @@ import (
 var version string
 
 // harnesses is the table of every harness that we integrate with.
-var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, copilot.Harness{}, claude.Harness{}}
 
 func main() { os.Exit(cli.Run(os.Args, version, harnesses)) }
