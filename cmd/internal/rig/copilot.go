@@ -21,7 +21,7 @@ var Copilot = &Harness{
 	},
 	id: regexp.MustCompile(`copilot --resume=([\w-]+)`),
 
-	interactive: []string{"--allow-all-tools"},
+	interactive: []string{"--allow-all-tools", "--allow-all-paths"},
 	ready:       "? help",
 	asking:      func(*Home) []string { return nil },
 

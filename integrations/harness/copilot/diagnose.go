@@ -24,9 +24,17 @@ func (Harness) Diagnose(_ context.Context, exam harness.Examination) (findings [
 			findings = append(findings, harness.Failed("enabled", "remove "+exam.Server()+" from disabledMcpServers in "+file, "our server is switched off"))
 		}
 	}
-	if !harness.ReadConfig(userFile).Get("experimental").Bool() {
-		return append(findings, harness.Noted("waking", "run '"+enableExtensions+"', and restart its sessions",
-			"mail cannot wake Copilot, which loads extensions only with experimental features on"))
+	return append(findings, waking(userFile))
+}
+
+// waking says whether Copilot would load our extension.
+func waking(file string) harness.Finding {
+	switch settings := harness.ReadConfig(file); {
+	case !settings.Get("experimental").Bool():
+		return harness.Noted("waking", "run '"+enableExtensions+"', and restart its sessions",
+			"mail cannot wake Copilot, which loads extensions only with experimental features on")
+	case settings.Get("extensions.mode").Str == "disabled", settings.Get(`extensions.disabledExtensions.#(%"*` + harness.ServerName + `")`).Exists():
+		return harness.Noted("waking", "switch it on with /extensions", "mail cannot wake Copilot, since our extension is switched off in %s", file)
 	}
-	return append(findings, harness.Passed("waking", "Copilot loads extensions, so mail can wake it"))
+	return harness.Passed("waking", "Copilot loads extensions, so mail can wake it")
 }

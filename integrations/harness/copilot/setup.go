@@ -57,8 +57,7 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 }
 
 // hookEdits spell the events in camel case, which gets the payloads that only Copilot CLI sends.
-func hookEdits(in harness.Installation, file harness.File) []harness.Edit {
-	edits := []harness.Edit{{Part: harness.Hooks, File: file, Path: []string{"version"}, Value: "1", Supporting: true}}
+func hookEdits(in harness.Installation, file harness.File) (edits []harness.Edit) {
 	add := func(event, matcher, command string) {
 		edits = append(edits, harness.Edit{
 			Part: harness.Hooks, File: file, Path: []string{"hooks", event}, InList: true,
