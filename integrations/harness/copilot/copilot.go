@@ -86,7 +86,8 @@ func inCommonForm(payload gjson.Result) gjson.Result {
 	if !isNative(payload) {
 		return payload
 	}
-	const fields = `{"hook_event_name":!%q,"session_id":sessionId,"agent_id":agentId,"tool_name":toolName,"tool_response":toolResult,cwd,prompt,stop_hook_active}`
+	const fields = `{"hook_event_name":!%q,"session_id":sessionId,"agent_id":agentId,` +
+		`"tool_name":toolName,"tool_response":toolResult,cwd,prompt,stop_hook_active}`
 	return payload.Get(fmt.Sprintf(fields, eventOf(payload)))
 }
 
