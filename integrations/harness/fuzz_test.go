@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"math"
 	"os"
@@ -62,12 +63,19 @@ func FuzzPayloads(f *testing.F) {
 			if again := readingOf(h, gjson.ParseBytes(spaced)); !reflect.DeepEqual(got, again) {
 				t.Errorf("%s: the JSON's spelling turns %+v into %+v", name, got, again)
 			}
-			if e := got.event; e != (harness.Event{}) && (e.Name != text("hook_event_name") || e.SessionID != text("session_id") || e.Dir != text("cwd")) {
+			event, session := text("hook_event_name"), text("session_id")
+			if _, numeric := fields["timestamp"].(float64); name == "copilot" && numeric && got.recognized {
+				event, session = got.event.Name, cmp.Or(text("parentAgentId"), text("sessionId")) // its own form names no event
+			}
+			if e := got.event; e != (harness.Event{}) && (e.Name != event || e.SessionID != session || e.Dir != text("cwd")) {
 				t.Errorf("%s: %+v is not what the payload says", name, e)
 			}
 			// A reply speaks with authority, so only an event's name may get into it.
 			if e := readingOf(h, payload).event; e.Moment != "" {
 				bare, reply := h.Decode(gjson.Parse(`{"hook_event_name":"`+e.Name+`"}`)), harness.Reply{Context: notice}
+				if e.Moment == api.Answered {
+					bare.Subagent = e.Subagent // Copilot passes it to our server, and no model sees it
+				}
 				if h.Encode(e, reply) != h.Encode(bare, reply) || (e.Adopt != "" && e.Moment != api.AfterTool) {
 					t.Errorf("%s: %+v is answered with %s", name, e, h.Encode(e, reply))
 				}

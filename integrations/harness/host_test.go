@@ -50,6 +50,9 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"gemini", local.Redirected, ""},
 			{"kimi", local.Printing, ""},
 			{"kimi", local.Redirected, ""},
+			{"copilot -sp hi", local.Printing, ""},
+			{"copilot --prompt=hi", local.UnknownUse, ""},
+			{"copilot --headless --stdio", local.Redirected, ""},
 		},
 		false: {
 			{"claude", local.TakingKeys, "CLAUDE_CODE_SESSION_ATTENDED=1"},
@@ -64,6 +67,8 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"gemini -- -p", local.TakingKeys, ""},
 			{"kimi", local.TakingKeys, ""},
 			{"kimi", local.UnknownUse, ""},
+			{"copilot --plan -i hi", local.TakingKeys, ""},
+			{"copilot --acp", local.Redirected, ""},
 		},
 	} {
 		for _, l := range launches {

@@ -19,6 +19,8 @@ func TestADialogIsMatchedWithItsEnd(t *testing.T) {
 		{"kimi", "question", "question-over", "answered"},
 		{"opencode", "asking", "answered", "tool"},
 		{"opencode", "question", "question-over", "answered"},
+		{"copilot", "asking", "answered", ""},
+		{"copilot", "question", "question-over", ""},
 	} {
 		id := func(file string) string { return table.Named(c.harness).Decode(captured(t, c.harness, file)).Dialog.ID }
 		if id(c.opens) != id(c.closes) || (c.other != "" && id(c.opens) == id(c.other)) {
@@ -32,6 +34,7 @@ func TestAnApprovalThatRunsNoHookLeavesASign(t *testing.T) {
 		e := h.Decode(captured(t, name, "asking"))
 		want := map[string]api.Dialog{
 			"claude": {Recorded: true}, "codex": {Variable: "CODEX_THREAD_ID=" + e.SessionID}, "gemini": {Variable: "GEMINI_CLI_IN_SHELL=1"},
+			"copilot": {Variable: "COPILOT_AGENT_SESSION_ID=" + e.SessionID},
 		}[name]
 		if want.ID = e.Dialog.ID; e.Dialog != want || e.Subagent != "" {
 			t.Errorf("got %+v, want %+v", e, want)

@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,13 +12,14 @@ import (
 	"agentmail/integrations/harness"
 	"agentmail/integrations/harness/claude"
 	"agentmail/integrations/harness/codex"
+	"agentmail/integrations/harness/copilot"
 	"agentmail/integrations/harness/gemini"
 	"agentmail/integrations/harness/kimi"
 	"agentmail/integrations/harness/opencode"
 )
 
 // table is in the order of the program's own.
-var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, copilot.Harness{}, claude.Harness{}}
 
 const (
 	capturedDir = "/home/user/project"
@@ -94,6 +96,21 @@ var suite = map[string]struct {
 		extension: `{"prompt":"` + harness.WakeText + `"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,
 	},
+	"copilot": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart, Silent: true}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"fork": {Moment: api.SessionStart, Silent: true, Fork: true}, "task": {Moment: api.Prompt, Automatic: true},
+			"listening": {Moment: api.SessionStart, Silent: true, Aside: true}, "bell": {Moment: api.Bell},
+			"subagent": {Moment: api.Prompt, Silent: true, Aside: true}, "subagent-stop": {Moment: api.SubagentEnd, Silent: true, Aside: true},
+			"tool": {Moment: api.AfterTool}, "tool-failed": {Moment: api.AfterTool},
+			"stop": {Moment: api.TurnEnd}, "stop-again": {Moment: api.TurnEnd, Continued: true},
+			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "answered": {Moment: api.Answered}, "shell-done": {},
+			"compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
+		},
+		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
+		reply:     `{"additionalContext":"mail from \"a\" <b>"}`,
+		status:    harness.StatusInput{SessionID: "bec3b452-c3cb-456e-bb84-710dcdaf928e", Dir: capturedDir, Model: "mock"},
+	},
 }
 
 func captured(t *testing.T, harness, name string) gjson.Result {
@@ -103,6 +120,14 @@ func captured(t *testing.T, harness, name string) gjson.Result {
 		t.Fatal(err)
 	}
 	return gjson.ParseBytes(data)
+}
+
+// firstOf reads a field that harnesses name in different ways.
+func firstOf(payload gjson.Result, paths ...string) (text string) {
+	for _, path := range paths {
+		text = cmp.Or(text, payload.Get(path).Str)
+	}
+	return text
 }
 
 func eachHarness(t *testing.T, test func(t *testing.T, name string, h harness.Harness)) {
@@ -121,7 +146,7 @@ func TestHooksAreRecognizedAndDecoded(t *testing.T) {
 			want.Alone = want.Moment == api.TurnEnd && payload.Get("background_tasks").Raw == "[]"
 			e := h.Decode(payload)
 			want.Dialog = e.Dialog // which has its own test
-			if e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != payload.Get("session_id").Str {
+			if e.AttendRequest != want || e.Dir != capturedDir || e.SessionID != firstOf(payload, "session_id", "parentAgentId", "sessionId") {
 				t.Errorf("%s decodes as %+v, want %+v", file, e, want)
 			}
 		}

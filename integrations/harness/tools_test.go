@@ -77,6 +77,14 @@ var toolSuite = map[string]struct {
 		dirArgument: "workdir",
 		denial:      `{"deny":"mail from \"a\" <b>"}`,
 	},
+	"copilot": {
+		uses: map[string]harness.ToolUse{
+			"edit": editing("a.txt"), "write": editing(capturedDir + "/a.txt"), "patch": editing("b.txt"),
+			"shell": running("sh x.sh"), "monitor": running("sleep 1"),
+		},
+		denial:  `{"permissionDecision":"deny","permissionDecisionReason":"mail from \"a\" <b>"}`,
+		warning: `{"additionalContext":"mail from \"a\" <b>"}`,
+	},
 }
 
 func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {
@@ -90,7 +98,8 @@ func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {
 			got := h.DecodeTool(payload)
 			want.ID, want.Background = got.ID, file == "monitor"
 			for i, f := range got.Files {
-				if file == "write" && (!f.Whole || *f.Content != payload.Get("tool_input.content").Str) || file == "edit" && f.Whole && name != "codex" {
+				content := firstOf(payload, "tool_input.content", "toolArgs.file_text")
+				if file == "write" && (!f.Whole || *f.Content != content) || file == "edit" && f.Whole && name != "codex" {
 					t.Errorf("%s decodes a file as %+v", file, f)
 				}
 				got.Files[i] = harness.EditedFile{Written: f.Written, Path: f.Path}

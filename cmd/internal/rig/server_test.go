@@ -71,6 +71,8 @@ func addServer(h *Home, harness *Harness, delay time.Duration, approved bool) {
 		h.writeFile(".kimi-code/mcp.json", "{"+servers+"}")
 	case OpenCode:
 		addMember(h, ".config/opencode/opencode.json", jsonf(`"mcp": {%s: {"type": "local", "command": %s}}`, serverName, append([]string{exe}, args...)))
+	case Copilot:
+		h.writeFile(".copilot/mcp-config.json", "{"+servers+"}")
 	}
 }
 

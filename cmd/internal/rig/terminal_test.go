@@ -36,7 +36,7 @@ func TestTerminal(t *testing.T) {
 		// A one-shot run beside the terminal has a script of its own.
 		h.Session(harness).Prompt("other prompt")
 
-		term.Submit(map[*Harness]string{Claude: "/clear", Codex: "/clear", Gemini: "/clear", Kimi: "/clear", OpenCode: "/new"}[harness])
+		term.Submit(map[*Harness]string{Claude: "/clear", Codex: "/clear", Gemini: "/clear", Kimi: "/clear", OpenCode: "/new", Copilot: "/clear"}[harness])
 		term.wait("an empty conversation", func() bool { return !strings.Contains(term.Screen(), "all finished") })
 		term.Type("half a")
 		term.Submit(" prompt; then more;")
