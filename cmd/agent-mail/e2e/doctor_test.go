@@ -37,7 +37,7 @@ func TestDoctorPassesAHealthyInstallAndLeavesNothing(t *testing.T) {
 
 	passed := strings.Join(doctorFindings(u, harness.Pass), "\n")
 	wantIn(t, passed, "agent-mail store:", "agent-mail daemon: pid", "agent-mail waking: on (direct); Gemini CLI and Kimi Code cannot", "gemini trust:", "codex approvals:")
-	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode"} {
+	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode", "copilot"} {
 		wantIn(t, passed, name+" server: "+binary+" answers with", name+" hooks: give notice")
 	}
 	text := u.run("doctor", "check")
@@ -114,6 +114,9 @@ func TestDoctorFindsEachBreakage(t *testing.T) {
 			u.run("start")
 			check(u.t, os.Remove(u.locations().Socket))
 		}, "agent-mail socket:*agent-mail restart"},
+		{"copilot", "a hook gone", set(".copilot/hooks/agent-mail.json", "hooks.agentStop", "[]"), "copilot hooks: incomplete*" + install},
+		{"copilot", "hooks off", set(".copilot/settings.json", "disableAllHooks", "true"), "remove disableAllHooks"},
+		{"copilot", "server off", set(".copilot/settings.json", "disabledMcpServers", `["agent-mail"]`), "switched off*from disabledMcpServers"},
 	} {
 		t.Run(c.harness+" "+c.name, func(t *testing.T) {
 			u := doctorUser(t)

@@ -13,7 +13,7 @@ func (w worker) traced(command, event, tool, input string) (out string, early bo
 	w.t.Helper()
 	payload := strings.TrimSuffix(hookPayload(event, w.session, w.cwd), "}") + `,"version":"2","tool_name":"` + tool + `","tool_input":` + input + "}"
 	trace := w.t.TempDir() + "/trace"
-	check(w.t, os.WriteFile(trace+".in", []byte(payload), 0o600))
+	check(w.t, os.WriteFile(trace+".in", []byte(asSentBy(w.harness, payload)), 0o600))
 	out = w.script("GODEBUG=inittrace=1 " + command + " --harness " + w.harness + " <" + trace + ".in 2>" + trace)
 	inits, err := os.ReadFile(trace)
 	check(w.t, err)

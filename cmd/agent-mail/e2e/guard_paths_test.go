@@ -39,11 +39,13 @@ func TestGuardReadsAPathAsItsHarnessWill(t *testing.T) {
 		{"opencode", "tool.execute.before", "edit", field("filePath"),
 			[]string{"away/../src/a", u.cwd + "/into/../a"}, []string{"into/../a", u.cwd + "/away/../src/a", "~/app/src/a"}},
 		{"opencode", "tool.execute.before", "apply_patch", patch("patchText"), []string{" src/a", u.cwd + "/away/../src/a"}, []string{"into/../a"}},
+		{"copilot", "preToolUse", "edit", field("path"), []string{"away/../src/a", u.cwd + "/into/../a"}, []string{"into/../a", "~/app/src/a"}},
+		{"copilot", "preToolUse", "str_replace_editor", field("path"), []string{"src/a"}, []string{"lib/a"}},
 	} {
 		w := u.window(c.harness)
 		guard := func(path string) string {
 			payload := map[string]any{"hook_event_name": c.event, "session_id": c.harness + c.tool, "cwd": u.cwd, "tool_name": c.tool, "tool_input": c.input(path)}
-			return w.order(relayOrder{Args: []string{"guard", "--harness", c.harness}, Stdin: harness.JSON(payload)})
+			return w.order(relayOrder{Args: []string{"guard", "--harness", c.harness}, Stdin: asSentBy(c.harness, harness.JSON(payload))})
 		}
 		for _, path := range c.denied {
 			// A folder that the model did not name may be a peer's text.

@@ -26,6 +26,7 @@ var dialects = map[string]dialect{
 	"gemini":   {"BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "run_shell_command", "write_file", "file_path", "unsent"},
 	"kimi":     {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Bash", "Write", "path", "tool_call_id"},
 	"opencode": {"chat.message", "tool.execute.before", "tool.execute.after", "session.idle", "bash", "write", "filePath", "tool_use_id"},
+	"copilot":  {"userPromptSubmitted", "preToolUse", "postToolUse", "agentStop", "bash", "create", "path", "unsent"},
 }
 
 // A worker is a session whose tools really run, between their hooks.
@@ -75,12 +76,13 @@ func (c *toolCall) fire(command, event string) (denial, told string) {
 	if c.subagent != "" {
 		payload["agent_id"] = c.subagent
 	}
-	out := c.order(relayOrder{Args: []string{command, "--harness", c.harness}, Stdin: harness.JSON(payload)})
+	out := c.order(relayOrder{Args: []string{command, "--harness", c.harness}, Stdin: asSentBy(c.harness, harness.JSON(payload))})
 	if !gjson.Valid(out) {
 		return "", out
 	}
 	said := gjson.GetMany(out, "hookSpecificOutput.permissionDecisionReason", "reason", "deny", "hookSpecificOutput.additionalContext", "context", "warning")
-	return cmp.Or(said[0].Str, said[1].Str, said[2].Str), cmp.Or(said[3].Str, said[4].Str, said[5].Str)
+	flat := gjson.GetMany(out, "permissionDecisionReason", "additionalContext")
+	return cmp.Or(said[0].Str, said[1].Str, said[2].Str, flat[0].Str), cmp.Or(said[3].Str, said[4].Str, said[5].Str, flat[1].Str)
 }
 
 // event runs the hook of an event that concerns no tool.

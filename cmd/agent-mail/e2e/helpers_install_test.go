@@ -64,6 +64,11 @@ var installTargets = []installTarget{
 		server: ".config/opencode/opencode.json", hooks: ".config/opencode/plugins/agent-mail.js",
 		serverKey: "mcp.agent-mail",
 	},
+	{
+		name: "copilot", folder: ".copilot", variable: "COPILOT_HOME",
+		server: ".copilot/mcp-config.json", hooks: ".copilot/hooks/agent-mail.json", statusLine: ".copilot/settings.json",
+		serverKey: "mcpServers.agent-mail", statusKey: "statusLine.command",
+	},
 }
 
 // installSamples are the files of someone who has used every harness for a while.
@@ -109,6 +114,9 @@ func installSamples() installTree {
   "permission": "ask"
 }
 `,
+		".copilot/mcp-config.json":       "{\n" + servers + "\n}\n",
+		".copilot/hooks/agent-mail.json": "{\n  \"version\": 1,\n" + hooks + "\n}\n",
+		".copilot/settings.json":         "{\n  \"statusLine\": { \"command\": \"echo mine\" }\n}\n",
 	}
 }
 

@@ -29,6 +29,8 @@ func installPayload(u *user, h installTarget) map[string]string {
 		payload["hook_event_name"] = "BeforeAgent"
 	case "kimi":
 		payload["sessionId"], payload["model"] = "s1", "big"
+	case "copilot":
+		payload["hook_event_name"] = "userPromptSubmitted"
 	}
 	return payload
 }

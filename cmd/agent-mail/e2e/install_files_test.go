@@ -45,7 +45,7 @@ func TestInstallWritesThroughSymlinks(t *testing.T) {
 		"folders and chains": {
 			".claude": "-> dotfiles/claude", "dotfiles/claude/settings.json": "-> ../next", "dotfiles/next": "-> last", "dotfiles/last": "{}\n",
 			".codex/": "", ".gemini": "-> dotfiles/gemini", "dotfiles/gemini/": "", ".kimi-code/": "",
-			".config/opencode/plugins/agent-mail.js": "-> ../../../dotfiles/plugin.js",
+			".config/opencode/plugins/agent-mail.js": "-> ../../../dotfiles/plugin.js", ".copilot/": "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -80,8 +80,8 @@ func TestInstallLeavesReadOnlyFiles(t *testing.T) {
 	for file := range installSamples() {
 		wantIn(t, r.errs, u.Path(file)+" was left alone: it is read-only")
 	}
-	wantIn(t, r.out, "restart your running sessions of OpenCode\n")
-	u.run("hooks", "uninstall", "--opencode") // its plugin is a new file, which nothing forbade
+	wantIn(t, r.out, "restart your running sessions of Copilot CLI, OpenCode\n")
+	u.run("hooks", "uninstall", "--opencode", "--copilot") // each has a script in a new file, which nothing forbade
 	installWantTree(u, "after a refused install", original)
 
 	setMode(0o600)

@@ -153,6 +153,7 @@ func TestInstallWithALostJournalStillUninstalls(t *testing.T) {
 			u.run("uninstall")
 			// Only the journal knew that this file and these directories were not there before.
 			maps.Copy(want, installTree{".gemini/policies/": "", ".gemini/policies/agent-mail.toml": "", ".config/opencode/plugins/": ""})
+			maps.Copy(want, installTree{".copilot/extensions/": "", ".copilot/extensions/agent-mail/": ""})
 			installWantTree(u, "after uninstall", want)
 		})
 	}

@@ -44,7 +44,7 @@ func says(text string) func(rig.Request) bool {
 // The window has a name before its first prompt, the status line shows it, and
 // /clear keeps both it and the inbox.
 func TestInteractiveWindowKeepsNameAndInboxOverClear(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Gemini, rig.Kimi} {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Gemini, rig.Kimi, rig.Copilot} {
 		t.Run(harness.Name, func(t *testing.T) {
 			terminal, u := open(t, harness)
 			agent := onlySession(u)

@@ -50,7 +50,7 @@ func workAsGreenCastle(t *testing.T, home *rig.Home, u *user, harness *rig.Harne
 
 // Gemini and Kimi send every tool's schema with every request.
 func TestHarnessMailboxOverStdio(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi} {
+	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi, rig.Copilot} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installedWithAllTools(t, harness)
 			if harness == rig.Gemini { // with nobody to ask, it hides the tools that install leaves unapproved
@@ -59,7 +59,7 @@ func TestHarnessMailboxOverStdio(t *testing.T) {
 			offered := workAsGreenCastle(t, home, u, harness).Tools
 			for tool, err := range u.mailboxOverStdio("all").Tools(t.Context(), nil) {
 				check(t, err)
-				if !slices.ContainsFunc(offered, func(name string) bool { return strings.HasSuffix(name, "_"+tool.Name) }) {
+				if !slices.ContainsFunc(offered, func(name string) bool { return strings.HasSuffix(strings.ReplaceAll(name, "-", "_"), "_"+tool.Name) }) {
 					t.Fatalf("the model was not offered %s", tool.Name)
 				}
 			}
@@ -69,7 +69,7 @@ func TestHarnessMailboxOverStdio(t *testing.T) {
 
 // The server cannot tell who is calling, so the after-tool hook ties the name to the session.
 func TestHarnessMailboxOverHTTP(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex} {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex, rig.Copilot} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installedWithAllTools(t, harness)
 			u.run("start")

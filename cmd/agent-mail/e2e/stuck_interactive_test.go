@@ -26,6 +26,7 @@ func waitUntilUnstuck(u *user) {
 func TestInteractiveAnApprovalIsShownUntilItIsAnswered(t *testing.T) {
 	for program, dialog := range map[*rig.Harness]string{
 		rig.Claude: "Do you want to proceed?", rig.Codex: "Yes, proceed", rig.Gemini: "Allow once", rig.Kimi: "Approve once", rig.OpenCode: "Allow once",
+		rig.Copilot: "Do you want to run this command?",
 	} {
 		t.Run(program.Name, func(t *testing.T) {
 			home, u := installed(t, program)
@@ -118,7 +119,7 @@ func TestInteractiveClaudesOwnMenuIsNoRequestForApproval(t *testing.T) {
 
 // Gemini reports no failure, and Kimi tries again for minutes after a 429.
 func TestInteractiveAFailedTurnIsShownUntilTheNextPrompt(t *testing.T) {
-	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Kimi, rig.OpenCode} {
+	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Kimi, rig.OpenCode, rig.Copilot} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
 			terminal.FailWith(http.StatusBadRequest)
