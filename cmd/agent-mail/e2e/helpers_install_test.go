@@ -69,6 +69,11 @@ var installTargets = []installTarget{
 		server: ".pi/agent/mcp.json", hooks: ".pi/agent/extensions/agent-mail.js",
 		serverKey: "mcpServers.agent-mail",
 	},
+	{
+		name: "copilot", folder: ".copilot", variable: "COPILOT_HOME",
+		server: ".copilot/mcp-config.json", hooks: ".copilot/hooks/agent-mail.json", statusLine: ".copilot/settings.json",
+		serverKey: "mcpServers.agent-mail", statusKey: "statusLine.command",
+	},
 }
 
 // installSamples are the files of someone who has used every harness for a while.
@@ -114,7 +119,10 @@ func installSamples() installTree {
   "permission": "ask"
 }
 `,
-		".pi/agent/mcp.json": "{\n" + servers + "\n}\n",
+		".pi/agent/mcp.json":             "{\n" + servers + "\n}\n",
+		".copilot/mcp-config.json":       "{\n" + servers + "\n}\n",
+		".copilot/hooks/agent-mail.json": "{\n  \"version\": 1,\n" + hooks + "\n}\n",
+		".copilot/settings.json":         "{\n  \"statusLine\": { \"command\": \"echo mine\" }\n}\n",
 	}
 }
 
