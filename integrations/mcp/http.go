@@ -77,8 +77,7 @@ func (s *HTTPServer) ServeTools(w http.ResponseWriter, r *http.Request, service 
 	// Every answer is JSON, so a script need not claim to take a stream, or say what it sends.
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	r.Header.Set("Content-Type", "application/json")
-	set.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
-	return nil
+	return serveWithBatches(set, w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 }
 
 func (s *HTTPServer) set(name string) (httpSet, error) {
