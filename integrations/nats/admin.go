@@ -15,18 +15,20 @@ import (
 // An Admin is a connection for the commands that link and unlink.
 type Admin struct {
 	settings configs.Settings
+	way      route
 	server   *server
 }
 
 // Connect checks the server, and makes the stream and buckets if they are missing.
-func Connect(ctx context.Context, s configs.Settings) (*Admin, error) {
+func Connect(ctx context.Context, s configs.Settings, store api.Service) (*Admin, error) {
 	ctx, end := context.WithCancelCause(ctx)
-	server, err := dial(ctx, s, slog.New(slog.DiscardHandler), end)
+	way := routeTo(ctx, s, store)
+	server, err := dial(ctx, way, slog.New(slog.DiscardHandler), end)
 	if err != nil {
 		end(nil)
 		return nil, explain(s, err)
 	}
-	return &Admin{s, server}, nil
+	return &Admin{s, way, server}, nil
 }
 
 // Close ends the connection.
@@ -43,6 +45,14 @@ func (a *Admin) Join(ctx context.Context, store api.Service, version string, rep
 		_, err = a.server.join(ctx, a.settings.Machine(), me)
 	}
 	return explain(a.settings, err)
+}
+
+// Replicate gives streams that have one replica more of them, on a cluster. The link works even if it fails.
+func (a *Admin) Replicate(ctx context.Context) error {
+	if !a.server.lacksReplicas() {
+		return nil
+	}
+	return addReplicas(ctx, a.way)
 }
 
 // A Member is what the server has of one machine.
@@ -97,7 +107,7 @@ func (s *server) removeLeases(ctx context.Context, machine string) error {
 	defer func() { _ = watcher.Stop() }() // the connection is about to close
 	return catchUp(ctx, watcher, func(entry jetstream.KeyValueEntry) error {
 		if held := readLease(entry); held.lease != nil && held.lease.Machine == machine {
-			return ignoreRace(s.claims.Delete(ctx, entry.Key(), jetstream.LastRevision(entry.Revision())))
+			return s.release(ctx, entry.Key(), entry.Revision())
 		}
 		return nil
 	})

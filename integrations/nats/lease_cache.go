@@ -20,8 +20,12 @@ type record struct {
 }
 
 func readLease(entry jetstream.KeyValueEntry) record {
-	r := record{revision: entry.Revision(), deleted: entry.Operation() != jetstream.KeyValuePut}
-	if json.Unmarshal(entry.Value(), &r.lease) != nil || r.lease == nil || leaseKey(r.lease.LinkedClaim) != entry.Key() {
+	return leaseIn(entry.Key(), value{entry.Value(), entry.Revision(), entry.Operation() != jetstream.KeyValuePut})
+}
+
+func leaseIn(key string, v value) record {
+	r := record{revision: v.revision, deleted: v.deleted}
+	if json.Unmarshal(v.data, &r.lease) != nil || r.lease == nil || leaseKey(r.lease.LinkedClaim) != key {
 		r.lease = nil
 	}
 	return r

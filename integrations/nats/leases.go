@@ -96,7 +96,7 @@ func (s *session) reconcile(ctx context.Context, refresh bool) (api.Report, erro
 	for _, l := range held {
 		key := leaseKey(l.LinkedClaim)
 		if r := s.leases.get(key); !wanted[key] && r.lease != nil && r.lease.Machine == s.me {
-			if err := ignoreRace(s.claims.Delete(ctx, key, jetstream.LastRevision(r.revision))); err != nil {
+			if err := s.release(ctx, key, r.revision); err != nil {
 				return api.Report{}, err
 			}
 		}
@@ -105,8 +105,9 @@ func (s *session) reconcile(ctx context.Context, refresh bool) (api.Report, erro
 }
 
 func lostRace(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return errors.Is(err, jetstream.ErrKeyExists) || (ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence)
+	// A replicated stream has two more codes, for a rival's write that is still under way.
+	code := refusalIn(err).ErrorCode
+	return errors.Is(err, jetstream.ErrKeyExists) || code == jetstream.JSErrCodeStreamWrongLastSequence || code == codeKeyBusy || code == codeKeyChanged
 }
 
 func ignoreRace(err error) error {
@@ -118,22 +119,13 @@ func ignoreRace(err error) error {
 
 // current reads a key from the server, and not from the cache.
 func (s *session) current(ctx context.Context, key string) (record, error) {
-	entry, err := s.claims.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return record{deleted: true}, nil
-	} else if err != nil {
+	v, err := s.latest(ctx, claimsBucket, key)
+	if err != nil {
 		return record{}, err
 	}
-	r := readLease(entry)
+	r := leaseIn(key, v)
 	s.leases.put(key, r)
 	return r, nil
-}
-
-func (s *session) swap(ctx context.Context, key string, was record, value []byte) (uint64, error) {
-	if was.deleted {
-		return s.claims.Create(ctx, key, value)
-	}
-	return s.claims.Update(ctx, key, value, was.revision)
 }
 
 // replaceIf writes a lease if the record that is there allows it, and otherwise has the store hear of that record.
@@ -148,7 +140,7 @@ func (s *session) replaceIf(ctx context.Context, lease api.Lease, allows func(re
 			_, err := s.tellStore(ctx)
 			return false, err
 		}
-		revision, err := s.swap(ctx, key, was, encode(lease))
+		revision, err := s.swap(ctx, key, encode(lease), was.revision)
 		if err == nil {
 			s.leases.put(key, record{revision: revision, lease: &lease})
 		}
@@ -208,19 +200,17 @@ func (l *Link) NextNumber(ctx context.Context, repository, notebook string, leas
 	key := keyOf(numberPrefix, repository, notebook)
 	return ask(ctx, l, func(s *session) (int, error) {
 		for {
-			was, next := record{deleted: true}, least
-			entry, err := s.claims.Get(ctx, key)
-			if err == nil {
-				was = record{revision: entry.Revision()}
-				if last, bad := strconv.Atoi(string(entry.Value())); bad == nil && last < mostNumbers {
-					next = max(least, last+1)
-				} else {
-					s.skip("the server", "malformed: the counter "+key)
-				}
-			} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
+			was, err := s.latest(ctx, claimsBucket, key)
+			if err != nil {
 				return 0, err
 			}
-			if _, err := s.swap(ctx, key, was, []byte(strconv.Itoa(next))); !lostRace(err) {
+			next := least
+			if last, bad := strconv.Atoi(string(was.data)); bad == nil && last < mostNumbers {
+				next = max(least, last+1)
+			} else if !was.deleted {
+				s.skip("the server", "malformed: the counter "+key)
+			}
+			if _, err := s.swap(ctx, key, []byte(strconv.Itoa(next)), was.revision); !lostRace(err) {
 				return next, err
 			}
 		}

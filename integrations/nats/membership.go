@@ -47,15 +47,13 @@ func nameTaken(name string) error {
 
 // idOf returns who has a name, or "" if it is free.
 func (s *server) idOf(ctx context.Context, name string) (string, error) {
-	entry, err := s.machines.Get(ctx, name+aliveSuffix)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return "", nil
-	} else if err != nil {
+	sign, err := s.latest(ctx, machinesBucket, name+aliveSuffix)
+	if err != nil || sign.deleted {
 		return "", err
 	}
 	var known alive
-	if json.Unmarshal(entry.Value(), &known) != nil || known.ID == "" {
-		return "", s.machines.Delete(ctx, entry.Key(), jetstream.LastRevision(entry.Revision()))
+	if json.Unmarshal(sign.data, &known) != nil || known.ID == "" {
+		return "", s.machines.Delete(ctx, name+aliveSuffix, jetstream.LastRevision(sign.revision))
 	}
 	return known.ID, nil
 }

@@ -78,7 +78,7 @@ func (s *session) send(ctx context.Context, out api.Outbound) (err error) {
 		err = s.publish(ctx, out.Machine, data)
 	}
 	// One large message that the server has no room for must not hold up the rest for good.
-	if isRefusal(err) && len(data) > s.room() && len(out.Items) == 1 {
+	if refusalIn(err).isForRoom() && len(data) > s.room() && len(out.Items) == 1 {
 		s.log.Warn("the server has no room for a message", "to", out.Machine, "bytes", len(data), "error", err)
 		done.Refusal, err = "too large for the room left at the NATS server", nil
 	}
@@ -98,7 +98,8 @@ func (s *session) publish(ctx context.Context, to string, data []byte) error {
 
 // receiver returns the step that stores the next parcel.
 func (s *session) receiver(ctx context.Context, inbox jetstream.Consumer) (step, error) {
-	incoming, err := inbox.Messages(jetstream.PullMaxMessages(8))
+	// A node that is lost takes our request for parcels with it, and only the missing heartbeats tell.
+	incoming, err := inbox.Messages(jetstream.PullMaxMessages(8), jetstream.PullHeartbeat(pingEvery))
 	if err != nil {
 		return nil, err
 	}

@@ -2,20 +2,13 @@ package nats
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
-	"net"
-	"strings"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentmail/configs"
-	"agentmail/daemon/api"
 	"agentmail/daemon/local"
 )
 
@@ -49,14 +42,17 @@ type server struct {
 	machines jetstream.KeyValue
 	claims   jetstream.KeyValue
 	bulk     jetstream.Stream
+	// account and streams are as they were when we connected.
+	account *jetstream.AccountInfo
+	streams map[string]jetstream.Stream
 }
 
 // dial connects, and makes whatever is missing. Lost is told when the connection ends.
-func dial(ctx context.Context, s configs.Settings, log *slog.Logger, lost func(error)) (*server, error) {
+func dial(ctx context.Context, way route, log *slog.Logger, lost func(error)) (*server, error) {
+	s := way.settings
 	options := []natsgo.Option{
 		natsgo.Name(
 			"agent-mail " + s.Machine()), natsgo.NoReconnect(), natsgo.Timeout(5 * time.Second), natsgo.PingInterval(pingEvery), natsgo.MaxPingsOutstanding(2),
-		natsgo.SetCustomDialer(dialer{ctx}),
 		natsgo.ClosedHandler(func(conn *natsgo.Conn) { lost(errors.Join(natsgo.ErrConnectionClosed, conn.LastError())) }),
 		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
 			log.Warn("the NATS server complains", "error", err)
@@ -77,7 +73,7 @@ func dial(ctx context.Context, s configs.Settings, log *slog.Logger, lost func(e
 	if s.NATSCert != "" || s.NATSKey != "" {
 		options = append(options, natsgo.ClientCert(local.ExpandHome(s.NATSCert), local.ExpandHome(s.NATSKey)))
 	}
-	conn, err := natsgo.Connect(s.NATSURL, options...)
+	conn, err := way.connect(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -90,80 +86,4 @@ func dial(ctx context.Context, s configs.Settings, log *slog.Logger, lost func(e
 		return nil, err
 	}
 	return srv, nil
-}
-
-// A dialer gives up when the daemon stops or reloads.
-type dialer struct{ ctx context.Context }
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(d.ctx, network, address)
-	if err == nil {
-		context.AfterFunc(d.ctx, func() { _ = conn.Close() })
-	}
-	return conn, err
-}
-
-// prepare leaves alone what exists, so the server's owner can choose limits and replicas.
-func (s *server) prepare(ctx context.Context) (err error) {
-	if s.js, err = jetstream.New(s.conn, jetstream.WithDefaultTimeout(patience)); err != nil {
-		return err
-	}
-	if _, err = s.js.AccountInfo(ctx); err != nil {
-		return err
-	}
-	if s.mail, err = s.stream(ctx, mailStream, subjects, jetstream.WorkQueuePolicy); err != nil {
-		return err
-	}
-	if s.bulk, err = s.stream(ctx, bulkStream, bulkSubjects, jetstream.LimitsPolicy); err != nil {
-		return err
-	}
-	if s.machines, err = s.bucket(ctx, machinesBucket); err != nil {
-		return err
-	}
-	s.claims, err = s.bucket(ctx, claimsBucket)
-	return err
-}
-
-func (s *server) stream(ctx context.Context, name, prefix string, retention jetstream.RetentionPolicy) (jetstream.Stream, error) {
-	stream, err := s.js.Stream(ctx, name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return s.js.CreateStream(ctx,
-			jetstream.StreamConfig{Name: name, Subjects: []string{prefix + "*.*"}, Retention: retention, Discard: jetstream.DiscardNew})
-	}
-	return stream, err
-}
-
-func (s *server) bucket(ctx context.Context, name string) (jetstream.KeyValue, error) {
-	bucket, err := s.js.KeyValue(ctx, name)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name})
-	}
-	return bucket, err
-}
-
-// explain words a failure as its cause and the way out. It never holds a secret.
-func explain(s configs.Settings, err error) error {
-	if _, ours := errors.AsType[*api.Error](err); ours || err == nil {
-		return err
-	}
-	server, cause := s.NATSServer(), strings.NewReplacer("nats: ", "", "\n", ": ", "; ", ", ").Replace(err.Error())
-	_, ofFile := errors.AsType[*fs.PathError](err)
-	_, ofAuthority := errors.AsType[x509.UnknownAuthorityError](err)
-	switch lower := strings.ToLower(cause); {
-	case ofFile || strings.Contains(lower, "error loading") || strings.Contains(lower, "nkey") || strings.Contains(lower, "root certificate"):
-		return fmt.Errorf("cannot use a file that the link needs (%s); correct nats_creds, nats_ca, nats_cert or nats_key", cause)
-	case errors.Is(err, natsgo.ErrPermissionViolation):
-		return fmt.Errorf("%s does not allow this (%s); let this user use %s>, %s> and JetStream", server, cause, subjects, bulkSubjects)
-	case strings.Contains(lower, "authorization") || strings.Contains(lower, "authentication"):
-		return fmt.Errorf("%s refuses our credentials; give the right ones to 'agent-mail machines link' with --token or --creds", server)
-	case ofAuthority:
-		return fmt.Errorf("the certificate of %s is from an unknown authority; name its file to 'agent-mail machines link' with --ca", server)
-	case strings.Contains(lower, "tls") || strings.Contains(lower, "x509") || strings.Contains(lower, "secure connection"):
-		return fmt.Errorf("no TLS connection to %s (%s); check the URL, and --ca, --cert and --key of 'agent-mail machines link'", server, cause)
-	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return fmt.Errorf("%s has no JetStream for us; start it with -js, or enable JetStream for this account", server)
-	case isRefusal(err):
-		return fmt.Errorf("%s refuses to store more (%s); raise its JetStream limits, or start the machines that have mail waiting", server, cause)
-	}
-	return fmt.Errorf("cannot reach %s (%s); check that the server runs, and that the URL is right", server, cause)
 }

@@ -3,11 +3,8 @@ package nats
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"agentmail/daemon/api"
 )
@@ -32,11 +29,12 @@ func (l *Link) runSession(ctx context.Context, store api.Service) error {
 	if err != nil {
 		return err
 	}
-	if s.server, err = dial(ctx, l.settings, l.log, end); err != nil {
+	way := routeTo(ctx, l.settings, store)
+	if s.server, err = dial(ctx, way, l.log, end); err != nil {
 		return err
 	}
 	defer s.conn.Close()
-	parts, err := s.start(ctx)
+	parts, err := s.start(ctx, way)
 	if err != nil {
 		return err
 	}
@@ -60,7 +58,7 @@ func (l *Link) runSession(ctx context.Context, store api.Service) error {
 type step func(context.Context) error
 
 // start catches up with the server, and returns the parts that then keep up with it.
-func (s *session) start(ctx context.Context) (parts map[string]step, err error) {
+func (s *session) start(ctx context.Context, way route) (parts map[string]step, err error) {
 	if s.id, err = identity(ctx, s.store); err != nil {
 		return nil, err
 	}
@@ -73,6 +71,15 @@ func (s *session) start(ctx context.Context) (parts map[string]step, err error) 
 		return nil, err
 	}
 	parts = map[string]step{"events": s.followEvents(), "report": s.reporter(), "sending": s.sender()}
+	if way.nodes, err = s.rememberNodes(ctx, way.nodes); err != nil {
+		return nil, err
+	}
+	if s.conn.ConnectedClusterName() != "" {
+		parts["nodes"] = s.followNodes(way.nodes)
+	}
+	if s.lacksReplicas() {
+		parts["replicas"] = s.replicator(way)
+	}
 	if parts["machines"], err = s.watchMachines(ctx); err != nil {
 		return nil, err
 	}
@@ -96,7 +103,7 @@ func (s *session) recoverFromLoss(ctx context.Context) error {
 	}
 	known, err := api.DescribeMachine.Call(ctx, s.store, api.Caller{}, api.DescribeRequest{})
 	for _, lease := range known.Others {
-		if _, failed := s.claims.Update(ctx, leaseKey(lease.LinkedClaim), encode(lease), 0); err == nil {
+		if _, failed := s.swap(ctx, leaseKey(lease.LinkedClaim), encode(lease), 0); err == nil {
 			err = ignoreRace(failed)
 		}
 	}
@@ -131,12 +138,6 @@ func (s *session) repeat(ctx context.Context, part string, run step) (err error)
 			retry = min(2*retry, slowestRetry)
 		}
 	}
-}
-
-// isRefusal reports whether the server is there, with our streams, and has said no.
-func isRefusal(err error) bool {
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && refusal.Code != http.StatusNotFound
 }
 
 // skip logs the records from a machine that were left out.

@@ -101,13 +101,16 @@ func link(ctx context.Context, env *cmdutil.Env, choices []choice, replace bool)
 	if err != nil {
 		return err
 	}
-	server, err := nats.Connect(ctx, s)
+	server, err := nats.Connect(ctx, s, store)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
 	if err := server.Join(ctx, store, env.Version, replace); err != nil {
 		return err
+	}
+	if err := server.Replicate(ctx); err != nil {
+		env.Note("warning: %v", err)
 	}
 	// The name is saved even if it is the host's, which may change with the network.
 	if err := saveChoices(env, append([]choice{{"machine_name", s.Machine()}}, choices...)); err != nil {
@@ -128,15 +131,15 @@ func link(ctx context.Context, env *cmdutil.Env, choices []choice, replace bool)
 
 // isDisplaced reports whether the name in the settings is another machine's.
 func isDisplaced(ctx context.Context, env *cmdutil.Env, s configs.Settings) bool {
-	server, err := nats.Connect(ctx, s)
-	if err != nil {
-		return false
-	}
-	defer server.Close()
 	store, err := env.Connect()
 	if err != nil {
 		return false
 	}
+	server, err := nats.Connect(ctx, s, store)
+	if err != nil {
+		return false
+	}
+	defer server.Close()
 	member, err := server.Member(ctx, store, s.Machine())
 	return err == nil && !member.Ours
 }

@@ -75,7 +75,7 @@ func unlink(ctx context.Context, env *cmdutil.Env, s configs.Settings, done *unl
 		return err
 	}
 	var member nats.Member
-	server, err := nats.Connect(ctx, s)
+	server, err := nats.Connect(ctx, s, env.Client)
 	if err == nil {
 		defer server.Close()
 		if configs.IsMachineName(done.Machine) {
