@@ -33,9 +33,9 @@ type server struct {
 }
 
 // Setup adds no approvals. OpenCode runs MCP tools without asking, so a rule of
-// ours could only override one that the user wrote.
+// ours could only override one that the user wrote. If one of theirs stops our tools, we say so.
 func (Harness) Setup(in harness.Installation) harness.Setup {
-	folder := filepath.Join(harness.Folder(in.Getenv, "XDG_CONFIG_HOME", ".config"), name)
+	folder := configFolder(in)
 	var edits []harness.Edit
 	for _, path := range configFiles(folder, in.Server()) {
 		edits = append(edits, in.ServerEdit(harness.File{Path: path}, "mcp", server{"local", append([]string{in.Exe}, in.ServerArgs(name)...)}))
@@ -53,12 +53,17 @@ func (Harness) Setup(in harness.Installation) harness.Setup {
 		Value: harness.JSON("./" + screenFile), Supporting: true,
 		Ours: func(entry gjson.Result) bool { return entry.Str == "./"+screenFile },
 	})
-	return harness.Setup{
-		Signs: []string{folder}, Edits: edits,
-		Steps: map[harness.Part]string{
-			harness.Hooks: "expect a slow first start: once it has any plugin it waits for an npm download, over a minute if offline",
-		},
+	steps := map[harness.Part]string{
+		harness.Hooks: "expect a slow first start: once it has any plugin it waits for an npm download, over a minute if offline",
 	}
+	for _, finding := range permissionFindings(in, ".") {
+		steps[harness.Server] = finding.Fix + ", since " + finding.Detail
+	}
+	return harness.Setup{Signs: []string{folder}, Edits: edits, Steps: steps}
+}
+
+func configFolder(in harness.Installation) string {
+	return filepath.Join(harness.Folder(in.Getenv, "XDG_CONFIG_HOME", ".config"), name)
 }
 
 // configFiles chooses among the files that OpenCode merges: all that have a
