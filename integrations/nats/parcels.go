@@ -98,8 +98,7 @@ func (s *session) publish(ctx context.Context, to string, data []byte) error {
 
 // receiver returns the step that stores the next parcel.
 func (s *session) receiver(ctx context.Context, inbox jetstream.Consumer) (step, error) {
-	// A node that is lost takes our request for parcels with it, and only the missing heartbeats tell.
-	incoming, err := inbox.Messages(jetstream.PullMaxMessages(8), jetstream.PullHeartbeat(pingEvery))
+	incoming, err := inbox.Messages(jetstream.PullMaxMessages(8))
 	if err != nil {
 		return nil, err
 	}
