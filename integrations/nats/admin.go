@@ -67,7 +67,7 @@ type Member struct {
 func (a *Admin) Member(ctx context.Context, store api.Service, name string) (m Member, err error) {
 	ours, errOurs := identity(ctx, store)
 	id, errID := a.server.idOf(ctx, name)
-	inbox, errInbox := a.server.mail.Consumer(ctx, name)
+	inbox, errInbox := lookUp(ctx, name, a.server.mail.Consumer)
 	if errInbox == nil {
 		m.Waiting = inbox.CachedInfo().NumPending + uint64(inbox.CachedInfo().NumAckPending)
 	} else if errors.Is(errInbox, jetstream.ErrConsumerNotFound) {

@@ -46,7 +46,9 @@ func TestLocalNetworkPrivacyIsNamedWhereItMayBeTheCause(t *testing.T) {
 			link.report("connection", err)
 			// Doctor, and a lease that fails, take the cause from before the first semicolon.
 			cause, wayOut, _ := strings.Cut(link.Status().Problem, "; ")
-			for text, part := range map[string]string{cause: "Local Network Privacy", wayOut: "Privacy & Security > Local Network", log.String(): "Local Network"} {
+			for text, part := range map[string]string{
+				cause: "Local Network Privacy", wayOut: "Privacy & Security > Local Network", log.String(): "Local Network",
+			} {
 				if strings.Contains(text, part) != c.named {
 					t.Fatalf("%s on %s: want %q to be named = %t, in: %s", c.url, c.system, part, c.named, text)
 				}

@@ -25,13 +25,13 @@ type value struct {
 // latest reads a key from its stream's leader. A bucket's Get may be answered by
 // a replica that is behind, and would show a freed lease or name as still taken.
 func (s *server) latest(ctx context.Context, bucket, key string) (value, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	js, err := s.conn.JetStream() // only the older API lets us choose
 	if err != nil {
 		return value{}, err
 	}
-	msg, err := js.GetLastMsg(bucketStream(bucket), keySubject(bucket, key), natsgo.Context(ctx))
+	msg, err := lookUp(ctx, keySubject(bucket, key), func(ctx context.Context, subject string) (*natsgo.RawStreamMsg, error) {
+		return js.GetLastMsg(bucketStream(bucket), subject, natsgo.Context(ctx))
+	})
 	if errors.Is(err, natsgo.ErrMsgNotFound) {
 		return value{deleted: true}, nil
 	} else if err != nil {

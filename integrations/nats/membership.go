@@ -69,7 +69,7 @@ func (s *server) join(ctx context.Context, name string, me alive) (jetstream.Con
 	} else if err != nil {
 		return nil, err
 	}
-	inbox, err := s.mail.Consumer(ctx, name)
+	inbox, err := lookUp(ctx, name, s.mail.Consumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		// With one parcel out at a time, one that is sent again cannot fall behind a later one.
 		return s.mail.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{

@@ -87,3 +87,17 @@ func dial(ctx context.Context, way route, log *slog.Logger, lost func(error)) (*
 	}
 	return srv, nil
 }
+
+// lookUp asks again, and waits longer each time, since a cluster drops the requests that it gets during an election.
+func lookUp[T any](ctx context.Context, name string, read func(context.Context, string) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for wait := 2 * time.Second; ; wait += time.Second {
+		try, cancel := context.WithTimeout(ctx, wait)
+		found, err := read(try, name)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return found, err
+		}
+	}
+}

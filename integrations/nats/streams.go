@@ -49,16 +49,18 @@ func (s *server) prepare(ctx context.Context) (err error) {
 	if s.js, err = jetstream.New(s.conn, jetstream.WithDefaultTimeout(patience)); err != nil {
 		return err
 	}
-	if s.account, err = s.js.AccountInfo(ctx); err != nil {
+	if s.account, err = lookUp(ctx, "", func(ctx context.Context, _ string) (*jetstream.AccountInfo, error) {
+		return s.js.AccountInfo(ctx)
+	}); err != nil {
 		return err
 	}
 	s.streams = map[string]jetstream.Stream{}
 	ceiling := int64(largestBudget)
 	for _, h := range holdings() {
-		stream, err := s.js.Stream(ctx, h.stream())
+		stream, err := lookUp(ctx, h.stream(), s.js.Stream)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			if ceiling, err = s.create(ctx, h, ceiling); err == nil {
-				stream, err = s.js.Stream(ctx, h.stream())
+				stream, err = lookUp(ctx, h.stream(), s.js.Stream)
 			}
 		}
 		if err != nil {
@@ -67,10 +69,10 @@ func (s *server) prepare(ctx context.Context) (err error) {
 		s.streams[h.name] = stream
 	}
 	s.mail, s.bulk = s.streams[mailStream], s.streams[bulkStream]
-	if s.machines, err = s.js.KeyValue(ctx, machinesBucket); err != nil {
+	if s.machines, err = lookUp(ctx, machinesBucket, s.js.KeyValue); err != nil {
 		return err
 	}
-	s.claims, err = s.js.KeyValue(ctx, claimsBucket)
+	s.claims, err = lookUp(ctx, claimsBucket, s.js.KeyValue)
 	return err
 }
 

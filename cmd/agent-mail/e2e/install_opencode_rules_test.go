@@ -43,7 +43,8 @@ var openCodeRuleCases = map[string]openCodeRules{
 	},
 	"overridden by the project": {
 		global: `"permission":{"agent-mail_*":"allow"}`, project: `"permission":{"*":"ask","agent-mail_*":"allow"}`, inProject: true,
-		advice: `make "agent-mail_**": "allow" the last rule of "permission"`, followed: `"permission":{"*":"ask","agent-mail_*":"allow","agent-mail_**":"allow"}`,
+		advice:   `make "agent-mail_**": "allow" the last rule of "permission"`,
+		followed: `"permission":{"*":"ask","agent-mail_*":"allow","agent-mail_**":"allow"}`,
 	},
 	"renamed": {
 		global: `"permission":{"*":"ask","agent-mail_*":"allow"}`, server: "post",
@@ -54,8 +55,9 @@ var openCodeRuleCases = map[string]openCodeRules{
 		advice: `make "agent-mail_*": "allow" the last rule of "permission"`, followed: `"tools":{"agent*":false},"permission":{"agent-mail_*":"allow"}`,
 	},
 	"the default agent": {
-		global: `"agent":{"build":{"permission":{"*":"ask"}}}`,
-		advice: `make "agent-mail_*": "allow" the last rule of "agent.build.permission"`, followed: `"agent":{"build":{"permission":{"*":"ask","agent-mail_*":"allow"}}}`,
+		global:   `"agent":{"build":{"permission":{"*":"ask"}}}`,
+		advice:   `make "agent-mail_*": "allow" the last rule of "agent.build.permission"`,
+		followed: `"agent":{"build":{"permission":{"*":"ask","agent-mail_*":"allow"}}}`,
 	},
 }
 

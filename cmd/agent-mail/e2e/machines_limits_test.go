@@ -65,7 +65,9 @@ func TestMachinesKeepALargeMessageThatIsRefusedForAnotherCauseThanRoom(t *testin
 	check(t, err)
 
 	laptop.sendTo("alice", "bob", strings.Repeat("x", 16<<10))
-	shown := laptop.awaitOutput("an outcome", func(out string) bool { return strings.Contains(out, "problem") || strings.Contains(out, "no backlog") }, "machines")
+	shown := laptop.awaitOutput("an outcome", func(out string) bool {
+		return strings.Contains(out, "problem") || strings.Contains(out, "no backlog")
+	}, "machines")
 	wantIn(t, shown, "is sealed", "1 message queued here")
 	laptop.wantMail("alice")
 }
