@@ -47,15 +47,13 @@ func nameTaken(name string) error {
 
 // idOf returns who has a name, or "" if it is free.
 func (s *server) idOf(ctx context.Context, name string) (string, error) {
-	entry, err := s.machines.Get(ctx, name+aliveSuffix)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return "", nil
-	} else if err != nil {
+	sign, err := s.latest(ctx, machinesBucket, name+aliveSuffix)
+	if err != nil || sign.deleted {
 		return "", err
 	}
 	var known alive
-	if json.Unmarshal(entry.Value(), &known) != nil || known.ID == "" {
-		return "", s.machines.Delete(ctx, entry.Key(), jetstream.LastRevision(entry.Revision()))
+	if json.Unmarshal(sign.data, &known) != nil || known.ID == "" {
+		return "", s.machines.Delete(ctx, name+aliveSuffix, jetstream.LastRevision(sign.revision))
 	}
 	return known.ID, nil
 }
@@ -71,7 +69,7 @@ func (s *server) join(ctx context.Context, name string, me alive) (jetstream.Con
 	} else if err != nil {
 		return nil, err
 	}
-	inbox, err := s.mail.Consumer(ctx, name)
+	inbox, err := lookUp(ctx, name, s.mail.Consumer)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		// With one parcel out at a time, one that is sent again cannot fall behind a later one.
 		return s.mail.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
