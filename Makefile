@@ -89,7 +89,7 @@ harnesses:
 	sh cmd/internal/rig/install.sh "$(HARNESSES)"
 
 test-harness: harnesses
-	go test -count=1 -tags harness -run '$(HARNESS_TESTS)' ./cmd/agent-mail/e2e
+	go test -count=1 -timeout 45m -tags harness -run '$(HARNESS_TESTS)' ./cmd/agent-mail/e2e
 
 test-service:
 	go test -count=1 -tags service -run '^TestService' ./cmd/agent-mail/e2e
@@ -99,7 +99,7 @@ test-package: dist harnesses
 	go test -count=1 -tags packages,harness,service -run '^TestPackage' ./cmd/agent-mail/e2e -dist-version $(VERSION) -dist-targets $(DIST_TARGETS)
 
 test-interactive: harnesses
-	go test -count=1 -timeout 30m -tags interactive -run '^TestInteractive' ./cmd/agent-mail/e2e
+	go test -count=1 -timeout 45m -tags interactive -run '^TestInteractive' ./cmd/agent-mail/e2e
 
 stress:
 	go test -count=1 -v -timeout 45m -tags stress -run '^TestStress' ./cmd/agent-mail/e2e

@@ -16,12 +16,12 @@ func (Harness) ReadCommand(part harness.Part, entry gjson.Result) harness.Comman
 	return harness.ReadScript(entry.Str, name)
 }
 
-// Diagnose finds our server switched off.
+// Diagnose finds our server switched off, and rules that stop our tools.
 func (h Harness) Diagnose(_ context.Context, exam harness.Examination) (findings []harness.Finding) {
 	for _, file := range configFiles(h.Setup(exam.Installation).Signs[0], exam.Server()) {
 		if harness.ReadConfig(file).Get("mcp."+exam.Server()+".enabled").Type == gjson.False {
 			findings = append(findings, harness.Failed("enabled", `remove "enabled": false from our entry in `+file, "our server is switched off"))
 		}
 	}
-	return findings
+	return append(findings, permissionFindings(exam.Installation, exam.Dir)...)
 }
