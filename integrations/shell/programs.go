@@ -11,7 +11,7 @@ import (
 // wrappers run the command that follows their own options, of which these take a value.
 var wrappers = map[string]string{
 	"command": "", "builtin": "", "exec": "-a", "nohup": "", "setsid": "", "time": "-f -o", "nice": "-n", "sudo": "-u -g",
-	"env": "-u --unset -C --chdir", "timeout": "-k -s --kill-after --signal", "xargs": "-I -L -n -P -d -a",
+	"env": "-u --unset -C --chdir", "timeout": "-k -s --kill-after --signal", "xargs": "-I -J -L -n -P -R -S -s -E -d -a",
 }
 
 const (
@@ -100,12 +100,15 @@ func (s *shell) wrapper(name string, args []string) {
 		// What stands for the input is no file's name.
 		for _, o := range given {
 			for i := range rest {
-				if o.name == "-I" && o.value != "" {
+				if among("-I -J", o.name) && o.value != "" {
 					rest[i] = strings.ReplaceAll(rest[i], o.value, unknown)
 				}
 			}
 		}
-		s.call(append(rest, unknown))
+		if !slices.ContainsFunc(rest, func(arg string) bool { return strings.Contains(arg, unknown) }) || !given.has("-I -J") {
+			rest = append(rest, unknown)
+		}
+		s.call(rest)
 	case name == "env":
 		child := s.child()
 		child.moveBy(given, "-C --chdir")
@@ -141,7 +144,7 @@ func (s *shell) unfamiliar(name string, args []string) {
 }
 
 func isInPlace(arg string) bool {
-	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "--in-place")
+	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "-I") || strings.HasPrefix(arg, "--in-place")
 }
 
 func replaceAll(args []string, old, next string) []string {
@@ -189,8 +192,8 @@ func onlyReads(name string, args []string) bool {
 		_, operands, _ := allOptions(args, "-f -s -w")
 		return len(operands) < 2
 	case "sed":
-		given, operands, _ := allOptions(args, "-e -f -i?")
-		return len(operands) > 0 && !given.has("-i --in-place -e -f --expression --file") && plainSed().MatchString(operands[0])
+		given, operands := sedArguments(args)
+		return len(operands) > 0 && !given.has(sedInPlace) && !given.has(sedScripts) && plainSed().MatchString(operands[0])
 	case "awk":
 		return hasNone("-i", "-f") && !slices.ContainsFunc(args, func(arg string) bool {
 			return strings.ContainsAny(arg, ">|"+unknown) || strings.Contains(arg, "system")

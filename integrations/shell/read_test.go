@@ -96,6 +96,9 @@ var writeCases = map[string]string{
 	`cd d && rm c.go; cd ..; rm {a,b}.go`: "d/c.go! a.go! b.go!", `for f in *.go; do : > "$f"; done`: "a.go! b.go!", `F=a.go; rm $F`: "a.go!",
 	`nice -n 5 bash -c 'rm a.go'`: "a.go!", `uv run rm a.go`: "a.go!", `eval "rm a.go"`: "a.go!",
 	`rm "$F" $(ls)`: "", `cd "$D" && rm a.go`: "", `xargs -I F rm F`: "", `find . -exec rm {} +`: "", `docker rm a.go`: "", `./rm a.go`: "",
+	`sed -i .bak s/a/b/ a.go`: "a.go", `sed -Ei '~' -e p a.go`: "a.go", `sed -I '' 1d a.go`: "a.go", `sed -I.bak 1d a.go`: "a.go",
+	`sed -i '' s/a/b/ .env`: ".env", `sed -e p -i .env a.go b.go`: ".env a.go b.go", `sed -i .env -e p`: ".env", `sed -i .env a.go -e p`: ".env a.go",
+	`trash a.go d`: "a.go! d!", `xargs -J % cp % a.go`: "a.go!", `xargs -J % rm %`: "",
 	`echo rm a.go`: "", `sed s/a/b/ a.go`: "", `npm install a.go`: "",
 }
 

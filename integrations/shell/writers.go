@@ -21,6 +21,7 @@ var writers = map[string]func(*shell, []string){
 		given, files := operandsOf(args, "")
 		s.write(Write{Whole: true, Tree: given.has("-r -R --recursive")}, files...)
 	},
+	"trash":    eachOperand("", Write{Whole: true, Tree: true}),
 	"unlink":   eachOperand("", Write{Whole: true}),
 	"shred":    eachOperand("-n -s", Write{Whole: true, Follows: true}),
 	"truncate": eachOperand("-s -r --size --reference", Write{Whole: true, Follows: true}),
@@ -62,14 +63,30 @@ func eachOperand(valued string, how Write) func(*shell, []string) {
 }
 
 func sed(s *shell, args []string) {
-	given, operands := operandsOf(args, "-e -f -l -i? --expression --file")
-	operands = slices.DeleteFunc(operands, func(arg string) bool { return arg == "" }) // macOS's suffix for -i
-	if !given.has("-e -f --expression --file") && len(operands) > 0 {
+	given, operands := sedArguments(args)
+	if !given.has(sedScripts) && len(operands) > 0 {
 		operands = operands[1:]
 	}
-	if given.has("-i --in-place") {
+	if given.has(sedInPlace) {
 		s.write(Write{}, operands...)
 	}
+}
+
+const sedInPlace, sedScripts = "-i -I --in-place", "-e -f --expression --file"
+
+// sedArguments leaves out the suffix for backups, which BSD's sed takes as a word of its own.
+func sedArguments(args []string) (given options, operands []string) {
+	const valued = "-e -f -l -i? -I? --expression --file"
+	given, operands = operandsOf(args, valued)
+	leading, rest := leadingOptions(args, valued)
+	if last := len(leading) - 1; last >= 0 && len(operands) > 1 && len(rest) > 1 && strings.IndexAny(rest[0], ".~_") == 0 {
+		// No script starts like that. To GNU's sed it may be a file, but hardly one that stands before an option.
+		mayBeFile := leading.has(sedScripts) || (given.has(sedScripts) && !isOption(rest[1]))
+		if among("-i -I", leading[last].name) && leading[last].value == "" && !mayBeFile {
+			operands = operands[1:]
+		}
+	}
+	return given, slices.DeleteFunc(operands, func(arg string) bool { return arg == "" })
 }
 
 func inPlace(s *shell, args []string) {
