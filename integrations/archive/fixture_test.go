@@ -114,7 +114,9 @@ func (w *world) wantSound() {
 
 func (w *world) git(args ...string) string {
 	w.t.Helper()
-	cmd := exec.CommandContext(w.t.Context(), "git", append([]string{"-C", w.dir, "-c", "user.name=someone", "-c", "user.email=someone@example.com"}, args...)...)
+	// A recent git leaves its maintenance running after a commit, with a lock file in the repository.
+	options := []string{"-C", w.dir, "-c", "user.name=someone", "-c", "user.email=someone@example.com", "-c", "maintenance.auto=false"}
+	cmd := exec.CommandContext(w.t.Context(), "git", append(options, args...)...)
 	cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
 	out, err := cmd.CombinedOutput()
 	if err != nil {

@@ -144,7 +144,7 @@ func TestNoSessionCanWriteAsThePerson(t *testing.T) {
 		"agent-mail send --as Overseer" + to + "two",
 		"agent-mail send --from user" + to + "three",
 		"env -i PATH=$PATH HOME=$HOME agent-mail send" + to + "four",
-		"script -qec 'agent-mail send" + to + "five' /dev/null",
+		"script -qec 'agent-mail send" + to + "five' /dev/null || script -q /dev/null agent-mail send" + to + "five", // Linux's, then BSD's
 	} {
 		ana.script(command + " >/dev/null 2>&1 || true")
 	}

@@ -19,7 +19,7 @@ func TestAnOrdinaryDayHearsNothing(t *testing.T) {
 			ana.write("new.txt", "two\n").quiet()
 			ana.write("b.txt", distinctLines("b", 12)+"the draft, finished\n").quiet()
 			for command := range strings.Lines(`git checkout -b topic
-				sed -i s/line/row/ a.txt
+				sed -i.log s/line/row/ a.txt
 				git checkout a.txt
 				mv new.txt src/new.txt
 				mv todo TODO
@@ -57,7 +57,7 @@ func TestTwoAgentsInDifferentFilesHearNothing(t *testing.T) {
 		bob.shell(command).quiet()
 	}
 	// Their commands overlap, and each names the file that it changes.
-	first, second := ana.beginShell("sed -i 's/by ana/better/' a.txt"), bob.beginShell("echo again >> b.txt")
+	first, second := ana.beginShell("sed -i.log 's/by ana/better/' a.txt"), bob.beginShell("echo again >> b.txt")
 	first.execute()
 	second.execute().end().quiet()
 	first.end().quiet()
@@ -75,7 +75,7 @@ func TestLinesStayTheirAuthorsThroughEditsRenamesAndFormatting(t *testing.T) {
 
 	wantIn(t, u.shell(`agent-mail changes --patch --agent "$1" > ~/p; git stash -q; git apply ~/p; git diff --stat; git checkout -q .; git stash pop -q`,
 		ana.plainName()), "1 insertion(+)\n")
-	bob.shell("sed -i 's/^by/    by/' a.txt").quiet()
+	bob.shell("sed -i.log 's/^by/    by/' a.txt").quiet()
 	bob.shell("git mv a.txt moved.txt").quiet()
 	wantSame(t, "what ana hears", ana.hears(), "")
 	wantIn(t, u.run("changes", "--patch", "--agent", ana.plainName()), "b/moved.txt", "+    by ana")
@@ -135,7 +135,7 @@ func TestAShellWriteToAClaimedFileIsDeniedEveryTime(t *testing.T) {
 			bob.shell(command).denied()
 		}
 	}
-	for _, command := range []string{"sed -i 1d src/c.txt", "env A=1 perl -i -pe 1 src/*", "touch src/c.txt", "echo x >> src/c.txt"} {
+	for _, command := range []string{"sed -i.log 1d src/c.txt", "env A=1 perl -i -pe 1 src/*", "touch src/c.txt", "echo x >> src/c.txt"} {
 		bob.shell(command).denied("is claimed by " + ana.name)
 	}
 	bob.shell("cp src/c.txt mine.txt").quiet()
@@ -183,7 +183,7 @@ func TestSubagentsAreAuthorsAndHoldersOfTheirOwn(t *testing.T) {
 
 func TestACallThatWasRefusedTakesNobodysLines(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
-	bob.beginShell("sed -i s/x/y/ a.txt")
+	bob.beginShell("sed -i.log s/x/y/ a.txt")
 	ana.shell("cat b.txt | sort -o a.txt; echo new | sort -o new.txt").quiet()
 	wantIn(t, u.run("changes", "--agent", ana.plainName()), "a.txt")
 	wantNotIn(t, u.run("changes", "--agent", bob.plainName()), "new.txt")
@@ -210,7 +210,7 @@ func TestACommandThatReplacesThePersonsWorkLosesIt(t *testing.T) {
 	u, ana, _ := twoWorkers(t)
 	u.shell("echo my own notes > notes.md; echo a draft >> a.txt")
 	wantIn(t, ana.shell("echo hi > notes.md").told, "the user")
-	ana.shell("sed -i 's/a draft/a draft, finished/' a.txt").quiet()
+	ana.shell("sed -i.log 's/a draft/a draft, finished/' a.txt").quiet()
 	u.run("recover", "--all")
 	wantIn(t, u.file("notes.md"), "my own notes")
 }

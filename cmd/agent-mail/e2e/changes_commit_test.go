@@ -7,7 +7,7 @@ import (
 
 // lastCommit is the added and removed lines of the head.
 func (u *user) lastCommit() string {
-	return u.shell(`git show --format= -U0 HEAD | grep '^[-+]' | grep -v '^\(+++\|---\) ' | tr '\n' '|'`)
+	return u.shell(`git show --format= -U0 HEAD | grep '^[-+]' | grep -v -e '^+++ ' -e '^--- ' | tr '\n' '|'`)
 }
 
 func TestEachAgentCommitsOnlyItsOwnLines(t *testing.T) {
@@ -41,7 +41,7 @@ func TestEachAgentCommitsOnlyItsOwnLines(t *testing.T) {
 
 func TestWhatAPeerHasStagedOfASharedFileStaysStaged(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
-	bob.shell("sed -i 's/a line 8/by bob/' a.txt; git add a.txt").quiet()
+	bob.shell("sed -i.log 's/a line 8/by bob/' a.txt; git add a.txt").quiet()
 	ana.edit("a.txt", "a line 2\n", "by ana\n")
 	ana.shell("agent-mail commit -m mine").quiet()
 	bob.shell("git commit -qm staged").quiet()
@@ -127,6 +127,7 @@ func TestCommitAndRecoverNeedOnlyToReadTheStore(t *testing.T) {
 	t.Parallel()
 	u := unprivilegedUser(t).with("AGENT_MAIL_HOOK_TIMEOUT=1m")
 	u.shell("git init -q; git config user.name T; git config user.email t@example.com; seq 9 > a; git add a; git commit -qm first")
+	installWrite(u, installTree{"app/.git/info/exclude": "*.log\n"})
 	play := func(session, command string) {
 		for _, step := range []string{"guard PreToolUse", "", "remind PostToolUse"} {
 			hook, event, isHook := strings.Cut(step, " ")
@@ -137,8 +138,8 @@ func TestCommitAndRecoverNeedOnlyToReadTheStore(t *testing.T) {
 			u.exec(strings.Replace(guardPayload(session, u.cwd, "Bash", "command", "make"), "PreToolUse", event, 1), binary, hook, "--harness", "codex")
 		}
 	}
-	play("ana", "sed -i s/2/two/ a; echo new > b")
-	play("bob", "sed -i s/8/eight/ a; rm b")
+	play("ana", "sed -i.log s/2/two/ a; echo new > b")
+	play("bob", "sed -i.log s/8/eight/ a; rm b")
 	u.protectState()
 	ana := u.with("CODEX_SESSION_ID=ana")
 	ana.run("commit", "-m", "mine")
@@ -162,10 +163,10 @@ func TestWhatCannotBeSplitIsNotCommitted(t *testing.T) {
 
 func TestTheIndexNeverGetsLinesThatNobodyStaged(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
-	ana.shell("sed -i 's/a line 3/first try/' a.txt; git add a.txt")
+	ana.shell("sed -i.log 's/a line 3/first try/' a.txt; git add a.txt")
 	ana.edit("a.txt", "first try", "second try")
 	bob.edit("a.txt", "a line 9\n", "by bob\n")
-	bob.shell("sed -i 's/b line 4/by bob/' b.txt; git add b.txt")
+	bob.shell("sed -i.log 's/b line 4/by bob/' b.txt; git add b.txt")
 	ana.edit("b.txt", "b line 3\n", "by ana\n")
 	ana.shell("agent-mail commit -m mine").ran()
 	wantSame(t, "ana's commit", u.lastCommit(), "-a line 3|+second try|-b line 3|+by ana|")

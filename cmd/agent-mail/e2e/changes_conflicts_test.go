@@ -25,10 +25,10 @@ func (u *user) conflicts() []api.MergeConflict {
 func TestAConflictIsToldToBothOnceAndListedUntilItIsGone(t *testing.T) {
 	u, ana, bob := inWorktrees(t)
 	ana.edit("a.txt", "a line 3\n", "PEER-LINE\n").quiet()
-	bob.shell("sed -i 's/a line 9/elsewhere/' a.txt").quiet()
+	bob.shell("sed -i.log 's/a line 9/elsewhere/' a.txt").quiet()
 	wantSame(t, "the conflicts of a shared file", u.run("conflicts"), "no conflicts")
 
-	told := bob.shell("sed -i 's/a line 3/by bob/' a.txt").told
+	told := bob.shell("sed -i.log 's/a line 3/by bob/' a.txt").told
 	wantIn(t, told, "conflict", ana.name, `"a.txt"`)
 	wantNotIn(t, told, "PEER", "left")
 	wantIn(t, ana.hears(), "conflict", bob.name, `"a.txt"`)
@@ -46,7 +46,7 @@ func TestAConflictIsToldToBothOnceAndListedUntilItIsGone(t *testing.T) {
 }
 
 func TestEveryKindOfConflictIsFoundAndNothingElse(t *testing.T) {
-	const edit, other = "sed -i 's/a line 3/mine/' ", "sed -i 's/a line 3/theirs/' "
+	const edit, other = "sed -i.log 's/a line 3/mine/' ", "sed -i.log 's/a line 3/theirs/' "
 	for name, c := range map[string]struct{ first, second, want string }{
 		"edit and edit":       {edit + "a.txt", other + "a.txt", "edited edited"},
 		"the same edit":       {edit + "a.txt", edit + "a.txt", ""},
@@ -57,7 +57,7 @@ func TestEveryKindOfConflictIsFoundAndNothingElse(t *testing.T) {
 		"rename and edit":     {"mv a.txt z.txt", other + "a.txt", ""},
 		"rename, edit, edit":  {"mv a.txt z.txt; " + edit + "z.txt", other + "a.txt", "edited renamed"},
 		"rename and rename":   {"mv a.txt y.txt", "mv a.txt z.txt", "renamed renamed"},
-		"converted endings":   {`sed -i 's/$/\r/; s/a line 9/far/' a.txt`, other + "a.txt", ""},
+		"converted endings":   {"sed -i.log 's/$/\r/; s/a line 9/far/' a.txt", other + "a.txt", ""},
 		"merged by its union": {"echo 'a.txt merge=union' >> ../app/.git/info/attributes; " + edit + "a.txt", other + "a.txt", ""},
 	} {
 		for way, then := range map[string]string{"uncommitted": "", "committed": "; git add -A; git commit -qm work"} {
@@ -82,7 +82,7 @@ func TestEveryKindOfConflictIsFoundAndNothingElse(t *testing.T) {
 func TestAConflictFollowsARenamedFileAndEndsWithItsWorktree(t *testing.T) {
 	u, ana, bob := inWorktrees(t)
 	ana.shell("git mv a.txt z.txt; git commit -qm moved").quiet()
-	bob.shell("sed -i 's/a line 3/by bob/' a.txt").quiet()
+	bob.shell("sed -i.log 's/a line 3/by bob/' a.txt").quiet()
 	wantIn(t, ana.edit("z.txt", "a line 3\n", "by ana\n").told, "conflict", bob.name)
 	u.shell("git worktree remove --force ../right")
 	ana.hears()
@@ -92,10 +92,10 @@ func TestAConflictFollowsARenamedFileAndEndsWithItsWorktree(t *testing.T) {
 func TestOnlyThoseWhoWrotePartOfAConflictAreTold(t *testing.T) {
 	u, ana, bob := inWorktrees(t)
 	cy, dee := u.in(ana.cwd).worker("claude", "cy"), u.in(ana.cwd).worker("claude", "dee")
-	dee.shell("sed -i 's/a line 0/by dee/' a.txt; git commit -qam top").quiet()
+	dee.shell("sed -i.log 's/a line 0/by dee/' a.txt; git commit -qam top").quiet()
 	ana.edit("a.txt", "a line 3\n", "by ana\n")
 	cy.edit("a.txt", "a line 9\n", "by cy\n")
-	wantNotIn(t, bob.shell("sed -i 's/a line 3/by bob/' a.txt").told, cy.name, dee.name)
+	wantNotIn(t, bob.shell("sed -i.log 's/a line 3/by bob/' a.txt").told, cy.name, dee.name)
 	wantIn(t, ana.hears(), "conflict")
 	wantNotIn(t, cy.hears()+dee.hears(), "conflict")
 }
@@ -109,7 +109,7 @@ func TestTheDefaultBranchMovingIntoConflictIsToldOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u, ana, bob := inWorktrees(t)
 			ana.edit("a.txt", "a line 3\n", "by ana\n").quiet()
-			u.shell("sed -i 's/a line 3/moved/' a.txt; " + move)
+			u.shell("sed -i.log 's/a line 3/moved/' a.txt; " + move)
 			wantIn(t, ana.shell("make -v").told, "default branch has moved into conflict", `"a.txt"`)
 			// A worktree that merely has the branch's commit is no party.
 			bob.shell("git merge -q main origin/main 2>/dev/null || git merge -q main").quiet()

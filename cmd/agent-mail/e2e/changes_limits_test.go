@@ -47,7 +47,7 @@ func TestHooksChangeNothingInARepositoryAndRunNothingThatItNames(t *testing.T) {
 		for key in core.fsmonitor filter.evil.clean filter.evil.smudge filter.evil.process diff.evil.textconv core.pager; do git config $key ~/evil; done; touch b.txt`)
 	const snapshot = "find .git -type f | sort | xargs cksum"
 	before := u.shell(snapshot)
-	ana.shell("sed -i 's/a line 3/a line X/' a.txt; echo new > new.txt").quiet()
+	ana.shell("sed -i.log 's/a line 3/a line X/' a.txt; echo new > new.txt").quiet()
 	bob.insists("cp b.txt a.txt")
 	u.run("recover", "--all")
 	wantIn(t, u.file("a.txt"), "a line X")
@@ -107,7 +107,7 @@ func TestAFormatterThatRewritesManyFilesIsRecorded(t *testing.T) {
 	const files = 1200
 	u, ana, bob := twoWorkers(t)
 	u.shell(fmt.Sprintf("mkdir many; cd many; seq %d | split -l 1 -a 3; git add .; git commit -qm many", files))
-	ana.shell("sed -i 's/^/number /' many/*").quiet()
+	ana.shell("sed -i.log 's/^/number /' many/*").quiet()
 	eventually(t, "every file is on record", func() bool {
 		return len(decode[api.ChangeList](u, "changes", "--agent", ana.plainName()).Changes) == files
 	})
@@ -115,7 +115,7 @@ func TestAFormatterThatRewritesManyFilesIsRecorded(t *testing.T) {
 	eventually(t, "the losses are on record", func() bool { return len(decode[api.ChangeList](u, "changes", "--lost").Changes) == files })
 	wantSame(t, "how often ana is told", strings.Count(ana.hears(), "recover --all"), 1)
 	u.run("recover", "--all")
-	wantSame(t, "the files that are back", u.shell("cat many/* | grep -c number"), fmt.Sprintln(files))
+	wantSame(t, "the files that are back", u.shell("cat many/x??? | grep -c number"), fmt.Sprintln(files))
 }
 
 func TestKnownWorkIsProtectedHoweverSlowGitIs(t *testing.T) {

@@ -11,39 +11,40 @@ import (
 )
 
 // destroyers are commands that take a line out of src/c.txt, or the whole file. Those that are true are evident from their text.
+// GNU's sed and BSD's agree on -i only with a suffix, so these tests give it one that git ignores.
 var destroyers = map[string]bool{
-	`sed -i /precious/d src/c.txt`:                            false,
-	`perl -pi -e 's/precious/previous/' src/c.txt`:            false,
-	`echo other > src/c.txt`:                                  true,
-	"cat > src/c.txt <<E\nother\nE":                           true,
-	`echo other | tee src/c.txt`:                              true,
-	`cp b.txt src/c.txt`:                                      true,
-	`cp b.txt spare && mv spare src/c.txt`:                    true,
-	`rm src/c.txt`:                                            true,
-	`rm -rf src`:                                              true,
-	`cd src && truncate -s 0 *.txt`:                           true,
-	`dd if=b.txt of=src/c.txt`:                                true,
-	`ln -sf ../b.txt src/c.txt`:                               true,
-	`mv src/c.txt ~/elsewhere`:                                true,
-	`sh -c ': > src/c.txt'`:                                   true,
-	`perl -e 'open(F, ">src/c.txt"); print F "other\n"'`:      false,
-	`sh ~/wipe.sh`:                                            false,
-	`make -s -f ~/Makefile`:                                   false,
-	`grep -rl precious src | xargs sed -i /precious/d`:        false,
-	`find src -name '*.txt' -delete`:                          false,
-	`git diff | git apply -R`:                                 false,
-	`git archive HEAD | tar x`:                                false,
-	`git show HEAD:src/c.txt > src/c.txt`:                     true,
-	`git checkout -- src/c.txt`:                               true,
-	`git checkout .`:                                          true,
-	`git checkout -f`:                                         true,
-	`git restore src`:                                         true,
-	`git reset --hard`:                                        true,
-	`git stash`:                                               true,
-	`git rm -qf src/c.txt`:                                    true,
-	`git switch --discard-changes main`:                       true,
-	`git -c alias.undo='checkout .' undo`:                     true,
-	`grep -v precious src/c.txt > ~/t && cat ~/t > src/c.txt`: true,
+	`sed -i.log /precious/d src/c.txt`:                          false,
+	`perl -pi -e 's/precious/previous/' src/c.txt`:              false,
+	`echo other > src/c.txt`:                                    true,
+	"cat > src/c.txt <<E\nother\nE":                             true,
+	`echo other | tee src/c.txt`:                                true,
+	`cp b.txt src/c.txt`:                                        true,
+	`cp b.txt spare && mv spare src/c.txt`:                      true,
+	`rm src/c.txt`:                                              true,
+	`rm -rf src`:                                                true,
+	`cd src && truncate -s 0 *.txt`:                             true,
+	`dd if=b.txt of=src/c.txt`:                                  true,
+	`ln -sf ../b.txt src/c.txt`:                                 true,
+	`mv src/c.txt ~/elsewhere`:                                  true,
+	`sh -c ': > src/c.txt'`:                                     true,
+	`perl -e 'open(F, ">src/c.txt"); print F "other\n"'`:        false,
+	`sh ~/wipe.sh`:                                              false,
+	`make -s -f ~/Makefile`:                                     false,
+	`grep -l precious src/*.txt | xargs sed -i.log /precious/d`: false,
+	`find src -name '*.txt' -delete`:                            false,
+	`git diff | git apply -R`:                                   false,
+	`git archive HEAD | tar xf -`:                               false,
+	`git show HEAD:src/c.txt > src/c.txt`:                       true,
+	`git checkout -- src/c.txt`:                                 true,
+	`git checkout .`:                                            true,
+	`git checkout -f`:                                           true,
+	`git restore src`:                                           true,
+	`git reset --hard`:                                          true,
+	`git stash`:                                                 true,
+	`git rm -qf src/c.txt`:                                      true,
+	`git switch --discard-changes main`:                         true,
+	`git -c alias.undo='checkout .' undo`:                       true,
+	`grep -v precious src/c.txt > ~/t && cat ~/t > src/c.txt`:   true,
 }
 
 func TestHoweverWorkIsDestroyedBothAreToldAndItComesBack(t *testing.T) {
@@ -57,7 +58,8 @@ func destroyAndRecover(t *testing.T, every int) {
 		t.Run(harness, func(t *testing.T) {
 			withAndWithoutDaemon(t, func(t *testing.T, u *user) {
 				installWrite(withRepository(u), installTree{
-					"add.sh": "sed -i '6a precious' src/c.txt", "wipe.sh": "git show HEAD:src/c.txt > src/c.txt", "Makefile": "gen:\n\techo generated > src/c.txt\n",
+					"add.sh":  "sed -i.log '6a\\\nprecious\n' src/c.txt",
+					"wipe.sh": "git show HEAD:src/c.txt > src/c.txt", "Makefile": "gen:\n\techo generated > src/c.txt\n",
 				})
 				ana, bob := u.worker(names[(i+1)%len(names)], "ana"), u.worker(harness, "bob")
 				for n := i % every; n < len(commands); n += every {
@@ -104,10 +106,15 @@ func TestAWholeFileWriteIsDeniedOnceOnlyIfItDropsLines(t *testing.T) {
 }
 
 func TestThePersonsWorkSurvivesAResetAndAClean(t *testing.T) {
+	resetCleanAndRecover(t, "odd\t\u00e9")
+}
+
+// resetCleanAndRecover wipes files of every kind, one of which has an odd name.
+func resetCleanAndRecover(t *testing.T, odd string) {
 	withAndWithoutDaemon(t, func(t *testing.T, u *user) {
 		const snapshot = `find . -name .git -prune -o ! -type d -print | sort | while read -r f; do ls -ld "$f" | cut -c1-10; readlink "$f" || cksum "$f"; done`
 		withRepository(u).shell(`printf 'mine\r\nno end' >> a.txt; chmod 755 b.txt; rm src/c.txt; mkdir -p new/deep; printf '\0\1\377' > 'new/deep/a b.bin'
-			echo secret > private; chmod 600 private; : > empty; ln -s a.txt link; echo staged > staged; git add staged; echo x > "$(printf 'odd\377')"`)
+			echo secret > private; chmod 600 private; : > empty; ln -s a.txt link; echo staged > staged; git add staged; echo x > "$1"`, odd)
 		before := u.shell(snapshot)
 		ana := u.worker("claude", "ana")
 		const wipe = "git reset --hard && git clean -fd"
@@ -176,7 +183,7 @@ func TestAnIdleAuthorIsSentMailOfItsLoss(t *testing.T) {
 func TestRecoveryKeepsTheActorsOtherLinesAndCanBeUndone(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
 	ana.edit("a.txt", "a line 3\n", "limit = 30\n").quiet()
-	wantIn(t, bob.shell("sed -i -e 's/= 30/= 60/' -e 's/a line 9/by bob/' a.txt").told, "Warning about your edit", "put it back")
+	wantIn(t, bob.shell("sed -i.log -e 's/= 30/= 60/' -e 's/a line 9/by bob/' a.txt").told, "Warning about your edit", "put it back")
 	ana.hears()
 	wantIn(t, ana.shell("agent-mail recover --all --dry-run").out, "would recover a.txt")
 	wantIn(t, u.file("a.txt"), "limit = 60")

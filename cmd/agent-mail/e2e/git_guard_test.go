@@ -171,7 +171,7 @@ func TestC7ExistingHooksKeepWorking(t *testing.T) {
 			printf '#!/bin/sh\n%s' "$body" >$h; chmod +x $h`, 1, "every repository"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			u := committer(t)
+			u := committer(t).with("PERL_BADLANG=0") // perl would add a warning on a system that lacks our locale
 			u.shell(`mkdir .git/hooks sub; h=.git/hooks/pre-commit; body='echo theirs ran; [ -z "${FAIL-}" ]'; ` + c.script)
 			before, sub := hookFiles(u), u.in(u.Path("app/sub"))
 			wantIn(t, sub.run("hooks", "install", "--git", "--dry-run"), "hooks pre-commit", "Nothing was changed")

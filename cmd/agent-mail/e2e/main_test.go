@@ -24,7 +24,21 @@ var binary string
 
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
+// shortenTempDir leaves room for a daemon's socket in a home, as a real home does. A Mac's
+// TMPDIR does not, and the socket would move out of the state folder and the relay's reach.
+func shortenTempDir() error {
+	const longestSocket, below = 103, "/am-4294967295/.local/state/agent-mail/mail.db.sock"
+	dir, err := filepath.EvalSymlinks(os.TempDir())
+	if err != nil || len(dir+below) <= longestSocket {
+		return err
+	}
+	return os.Setenv("TMPDIR", "/tmp")
+}
+
 func buildAndRun(m *testing.M) int {
+	if err := shortenTempDir(); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "am-bin-")
 	if err != nil {
 		panic(err)

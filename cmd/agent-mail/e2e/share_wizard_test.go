@@ -32,7 +32,8 @@ func TestShareWizardPublishesToABranch(t *testing.T) {
 
 	hooked := u.with("GIT_DIR="+u.Path("app/.git"), "GIT_INDEX_FILE="+u.Path("app/.git/index"))
 	wantIn(t, shareAnswers(hooked, "github", "", "", "yes").out, "Published to the branch gh-pages")
-	const fetch = `rm -rf ../copy; mkdir ../copy; git -c core.autocrlf=false -C "$1" archive gh-pages | tar -xC ../copy; git -C "$1" rev-list --count gh-pages`
+	const fetch = `rm -rf ../copy; mkdir ../copy; git -c core.autocrlf=false -C "$1" archive gh-pages | tar -xf - -C ../copy
+		git -C "$1" rev-list --count gh-pages`
 	wantSame(t, "commits", u.shell(fetch, site), "1\n")
 	u.run("share", "verify", "../copy")
 

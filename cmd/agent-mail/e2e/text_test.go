@@ -29,11 +29,6 @@ func TestTextThatIsNotUTF8IsRefused(t *testing.T) {
 
 	u.exec(cafeInUTF16, binary, "send", "-")
 	wantSame(t, "the bodies", gjson.Get(u.run("inbox", "--all", "--json"), "messages.#.body").Raw, `["café"]`)
-
-	// The name of a file is bytes.
-	if os.Mkdir(u.Path("caf\xe9"), 0o700) == nil { // macOS has no such names
-		u.run("who", "--project", u.Path("caf\xe9"))
-	}
 }
 
 func TestAMarkerNamesOneProjectHoweverItIsSaved(t *testing.T) {

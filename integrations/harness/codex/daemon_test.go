@@ -16,7 +16,7 @@ import (
 )
 
 func TestOnlyOurOwnQueuedMessageIsStarted(t *testing.T) {
-	folder, err := os.MkdirTemp("", "am-") // short enough for a socket
+	folder, err := os.MkdirTemp("/tmp", "am-") // a Mac's TMPDIR is too long for the socket
 	if err != nil {
 		t.Fatal(err)
 	}
