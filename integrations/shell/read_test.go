@@ -125,6 +125,19 @@ func TestEvidentTargets(t *testing.T) {
 	}
 }
 
+func TestAChangeOfCaseReplacesNoFile(t *testing.T) {
+	dir := sampleFolder(t)
+	// On a Mac the file has that name already.
+	if err := os.Link(dir+"/a.go", dir+"/A.go"); err != nil && !errors.Is(err, os.ErrExist) {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"mv a.go A.go", "git mv a.go A.go"} {
+		if got := Read(command, dir, settings{}).Writes; len(got) != 1 || got[0].MovedTo != dir+"/A.go" {
+			t.Errorf("%s: got %+v, want only the move", command, got)
+		}
+	}
+}
+
 func TestOnlyWhatEvidentlyReadsIsReadOnly(t *testing.T) {
 	for want, commands := range map[bool][]string{
 		true: {

@@ -133,6 +133,9 @@ func (s *shell) copyOne(source, to string, moves, gently bool) {
 		s.write(Write{Whole: true, Tree: true, MovedTo: cmp.Or(s.full(to), unknown)}, source)
 	}
 	from := s.full(source)
+	if moves && isRespelling(from, s.full(to)) {
+		return
+	}
 	if info, err := os.Stat(from); err != nil || !info.IsDir() || moves {
 		s.write(Write{Whole: !gently, Follows: !moves}, to)
 		return
@@ -148,4 +151,11 @@ func (s *shell) copyOne(source, to string, moves, gently bool) {
 		}
 		return nil
 	})
+}
+
+// isRespelling reports whether two paths are one file's on a volume that overlooks case, so that a move replaces nothing.
+func isRespelling(from, to string) bool {
+	old, _ := os.Lstat(from)
+	next, _ := os.Lstat(to)
+	return strings.EqualFold(from, to) && os.SameFile(old, next)
 }
