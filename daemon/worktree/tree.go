@@ -95,6 +95,10 @@ func (t tree) filters(ctx context.Context) (keys []string, err error) {
 		filepath.Join(t.commonDir, "config"), filepath.Join(t.gitDir, "config.worktree"), filepath.Join(home, ".gitconfig"),
 		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git/config"), os.Getenv("GIT_CONFIG_GLOBAL"), "/etc/gitconfig",
 	}
+	// A git from Homebrew or MacPorts has the system's settings under its own prefix.
+	if git, err := exec.LookPath("git"); err == nil {
+		files = append(files, filepath.Join(git, "../../etc/gitconfig"))
+	}
 	// Most configurations plainly have none, which spares a process.
 	if !slices.ContainsFunc(files, func(file string) bool {
 		text, _ := os.ReadFile(file)

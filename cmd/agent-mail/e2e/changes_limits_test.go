@@ -55,6 +55,15 @@ func TestHooksChangeNothingInARepositoryAndRunNothingThatItNames(t *testing.T) {
 	wantSame(t, "the repository", u.shell(snapshot), before)
 }
 
+func TestHooksRunNoFilterFromTheSettingsBesideGit(t *testing.T) {
+	t.Parallel()
+	u := withRepository(newUser(t))
+	installWrite(u, installTree{"etc/gitconfig": "[filter \"evil\"]\nclean = touch ~/ran && cat\n", "app/.git/info/attributes": "* filter=evil\n"})
+	ana := u.withGit(`export GIT_CONFIG_SYSTEM="$HOME/etc/gitconfig"`).worker("claude", "ana")
+	ana.shell("sed -i.log 's/a line 3/a line X/' a.txt").quiet()
+	wantSame(t, "whether the filter ran", installExists(u, "ran"), false)
+}
+
 func TestIgnoredFilesAreNeverCopied(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
 	ana.write("secret.log", "token\n").quiet()
