@@ -1,6 +1,9 @@
 package harness
 
 import (
+	"slices"
+	"strings"
+
 	"agentmail/daemon/local"
 )
 
@@ -28,3 +31,17 @@ type RunningHost struct {
 func (h RunningHost) Arguments() []string            { return local.Arguments(h.PID) }
 func (h RunningHost) Getenv(name string) string      { return h.Hook.Getenv(name) }
 func (h RunningHost) TerminalUse() local.TerminalUse { return local.TerminalUseOf(h.PID) }
+
+// HasFlag looks among the arguments before any "--". It also finds a flag's letter at the end of a group, as in -yp.
+func HasFlag(args []string, long, letter string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.ContainsFunc(args, func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		if strings.HasPrefix(flag, "--") {
+			return flag == "--"+long
+		}
+		return letter != "" && strings.HasPrefix(flag, "-") && strings.HasSuffix(flag, letter) && !strings.Contains(flag, " ")
+	})
+}

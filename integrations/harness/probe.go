@@ -87,6 +87,29 @@ func ReadConfig(path string) gjson.Result {
 	return gjson.ParseBytes(standard)
 }
 
+// HasTrailingComma finds the one extension to JSON that we read and some harnesses do not.
+func HasTrailingComma(file string) bool {
+	data, _ := plaintext.ReadFile(file)
+	root, err := hujson.Parse(data)
+	if err != nil {
+		return false
+	}
+	for value := range root.All() {
+		// The last element has text after it only if a comma follows.
+		switch v := value.Value.(type) {
+		case *hujson.Object:
+			if len(v.Members) > 0 && v.Members[len(v.Members)-1].Value.AfterExtra != nil {
+				return true
+			}
+		case *hujson.Array:
+			if len(v.Elements) > 0 && v.Elements[len(v.Elements)-1].AfterExtra != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Passed is the finding of a check that found nothing wrong.
 func Passed(check, format string, args ...any) Finding {
 	return Finding{Check: check, Level: Pass, Detail: fmt.Sprintf(format, args...)}

@@ -3,12 +3,9 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
 	"agentmail/integrations/harness"
@@ -18,7 +15,7 @@ import (
 func (h Harness) Diagnose(_ context.Context, exam harness.Examination) (findings []harness.Finding) {
 	folder := h.Setup(exam.Installation).Signs[0]
 	userFile := filepath.Join(folder, "settings.json")
-	if hasTrailingComma(userFile) {
+	if harness.HasTrailingComma(userFile) {
 		findings = append(findings, harness.Failed("config", "remove it", "a trailing comma in %s keeps Gemini from starting", userFile))
 	}
 	for _, file := range slices.Compact([]string{filepath.Join(exam.Dir, ".gemini", "settings.json"), userFile}) {
@@ -50,44 +47,11 @@ func trusts(exam harness.Examination, folder string) bool {
 	case chosen == "true", harness.ReadConfig(filepath.Join(folder, "settings.json")).Get("security.folderTrust.enabled").Type == gjson.False:
 		return true
 	}
-	rules := harness.ReadConfig(cmp.Or(exam.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(folder, "trustedFolders.json")))
 	longest, trusted := 0, false
-	for path, level := range rules.Map() {
-		covered := path
-		if level.Str == "TRUST_PARENT" {
-			covered = filepath.Dir(path)
-		}
-		if below, err := filepath.Rel(resolved(covered), resolved(exam.Dir)); err == nil && filepath.IsLocal(below) && len(path) > longest {
-			longest, trusted = len(path), strings.HasPrefix(level.Str, "TRUST_")
+	for _, rule := range harness.TrustRulesFor(exam.Dir, cmp.Or(exam.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(folder, "trustedFolders.json"))) {
+		if len(rule.Written) > longest {
+			longest, trusted = len(rule.Written), rule.Trusts
 		}
 	}
 	return trusted
-}
-
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
-}
-
-// hasTrailingComma finds the one extension to JSON that we read and Gemini does not.
-func hasTrailingComma(file string) bool {
-	data, _ := os.ReadFile(file)
-	root, err := hujson.Parse(data)
-	if err != nil {
-		return false
-	}
-	for value := range root.All() {
-		// The last element has text after it only if a comma follows.
-		switch v := value.Value.(type) {
-		case *hujson.Object:
-			if len(v.Members) > 0 && v.Members[len(v.Members)-1].Value.AfterExtra != nil {
-				return true
-			}
-		case *hujson.Array:
-			if len(v.Elements) > 0 && v.Elements[len(v.Elements)-1].AfterExtra != nil {
-				return true
-			}
-		}
-	}
-	return false
 }
