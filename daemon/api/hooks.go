@@ -49,6 +49,8 @@ type AttendRequest struct {
 	// it is also one of our own wakes.
 	Automatic bool `json:"automatic,omitzero"`
 	Woken     bool `json:"woken,omitzero"`
+	// Unprompted is true after a tool or at the end of a turn, if the harness's wakes run no prompt hook.
+	Unprompted bool `json:"unprompted,omitzero"`
 	// Continued is true at the end of a turn that a hook has already extended.
 	Continued bool `json:"continued,omitzero"`
 	// Last is true if no hook will run at the end of a turn that we extend.

@@ -197,6 +197,20 @@ func TestAnUnansweredWakeLapses(t *testing.T) {
 	listed(t, "once it was answered", w.wakes())
 }
 
+func TestAWakeThatRunsNoPromptHookIsAnsweredByItsTurn(t *testing.T) {
+	for _, moment := range []api.Moment{api.AfterTool, api.TurnEnd} {
+		w := newDaemonWorld(t)
+		ana, bob := w.manual(app, "ana"), w.sleeper("bob")
+		ana.send("one", "bob")
+		listed(t, "the first wake", w.wakes(), "bob")
+		bob.event(api.AttendRequest{Moment: moment, Unprompted: true})
+		equal(t, "no extension as well", bob.at(api.TurnEnd), 0)
+		listed(t, "once it was answered", w.wakes())
+		ana.send("two", "bob")
+		listed(t, "the next wake is not held up", w.wakes(), "bob")
+	}
+}
+
 func TestABellWakesOnceAndOnlyForWaitingMail(t *testing.T) {
 	w := newDaemonWorld(t)
 	ana, bob := w.manual(app, "ana"), w.sleeper("bob")

@@ -78,6 +78,10 @@ func Attend(c *roster.Call, req api.AttendRequest, reminders Reminders) (api.Not
 	if v.canWarn() {
 		notice.Warning = strings.TrimSpace(strings.Join(append(v.remind(reminders), takeWarnings(c, v.agent, 0)), "\n"))
 	}
+	if req.Unprompted && v.session.Woken != 0 && v.session.Began == 0 {
+		v.Woken = true // this is the first sign of the turn that the wake started
+		v.prompt()
+	}
 	speak := true
 	switch req.Moment {
 	case api.Prompt:
