@@ -48,7 +48,12 @@ func (h Hook) newGuard() (guard, bool) {
 	g.use = g.program.DecodeTool(h.Payload)
 	session := h.Self.SessionIn(g.program, h.Self.HookHost(g.program), event.SessionID)
 	g.caller = api.Caller{Via: api.ViaHook, As: h.As, Place: resolve.Here(event.Dir), Session: session, Subagent: event.Subagent}
-	return g, event.SessionID != "" && event.Moment == ""
+	return g, event.SessionID != "" && mayPrecedeTool(event)
+}
+
+// mayPrecedeTool allows for a harness whose hook before a tool is also its only sign of an approval.
+func mayPrecedeTool(event harness.Event) bool {
+	return event.Moment == "" || event.Moment == api.Answered
 }
 
 // Guard returns what the hook should print before a tool runs, which is nothing unless

@@ -27,7 +27,7 @@ func (h Hook) StaysQuiet(ctx context.Context, before bool) bool {
 		return false
 	}
 	if before {
-		return event.Moment == ""
+		return mayPrecedeTool(event)
 	}
 	if event.Moment != api.AfterTool || event.Adopt != "" {
 		return false
