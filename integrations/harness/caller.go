@@ -59,7 +59,15 @@ func (me Self) HookHost(h Harness) local.Process {
 			return host
 		}
 	}
-	return local.Host(me.Parent)
+	host := local.Host(me.Parent)
+	if runner := h.Traits().HookRunner; runner != nil {
+		if args := local.Arguments(host.PID); len(args) > len(runner) && slices.Equal(args[1:1+len(runner)], runner) {
+			if line := local.Ancestors(host.PID); len(line) > 1 {
+				return line[1]
+			}
+		}
+	}
+	return host
 }
 
 // SessionIn describes a conversation of the harness process host. For a client

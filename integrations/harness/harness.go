@@ -49,6 +49,8 @@ type Traits struct {
 	SessionVariables []string
 	// HostVariable holds its pid in hooks, if it has such a variable.
 	HostVariable string
+	// HookRunner is the first arguments of a process that it puts between itself and some hooks.
+	HookRunner []string
 	// SandboxVariables are set, one or more, in a shell command that its sandbox may confine.
 	SandboxVariables []string
 	// PromptEvent is its name for the hook at a prompt, if that differs from Claude Code's.
