@@ -68,7 +68,7 @@ func withheld(files settings) (findings []harness.Finding) {
 	}
 	line, file := files.find("ui.statusLine")
 	if harness.RunsStatusLine(line.Get("command").Str) && line.Get("type").Str != "command" {
-		findings = append(findings, harness.Noted("status-line", `set ui.statusLine.type to "command" in `+file, "a preset is shown in place of our status line"))
+		findings = append(findings, harness.Noted("status-line", `set ui.statusLine.type to "command" in `+file, "a preset hides our status line"))
 	}
 	return findings
 }

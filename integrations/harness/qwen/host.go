@@ -10,8 +10,8 @@ import (
 func (Harness) ReadHost(e harness.Event, host harness.Host) harness.Event {
 	args := host.Arguments()
 	if servesEditor(args) {
-		// There, the results of tools do not pass through the prompt hook.
-		e.Silent = e.Silent && (e.Moment != api.AfterTool || e.Subagent != "")
+		// There, the results of tools do not pass through the prompt hook, and only a tool that succeeds can add to its own.
+		e.Silent = e.Silent && (e.Name != "PostToolUse" || e.Subagent != "")
 		return e
 	}
 	// A session may start before the interface has taken the keyboard.

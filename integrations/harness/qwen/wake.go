@@ -23,7 +23,7 @@ type inbox struct {
 
 // WakeAddress is the inbox that Qwen tells its hooks of. Under an editor that refuses every message.
 func (Harness) WakeAddress(site harness.WakeSite) string {
-	if site.Moment != api.SessionStart && site.Moment != api.Prompt {
+	if site.Moment == api.AfterTool {
 		return "" // the daemon, which has another environment, may be standing in for the hook
 	}
 	to := inbox{os.Getenv("QWEN_CODE_MESSAGING_SOCKET"), os.Getenv("QWEN_CODE_MESSAGING_TOKEN")}
