@@ -12,12 +12,13 @@ import (
 	"agentmail/integrations/harness/gemini"
 	"agentmail/integrations/harness/kimi"
 	"agentmail/integrations/harness/opencode"
+	"agentmail/integrations/harness/qwen"
 )
 
 // version may be set when building.
 var version string
 
 // harnesses is the table of every harness that we integrate with.
-var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, qwen.Harness{}, claude.Harness{}}
 
 func main() { os.Exit(cli.Run(os.Args, version, harnesses)) }
