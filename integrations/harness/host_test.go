@@ -50,6 +50,9 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"gemini", local.Redirected, ""},
 			{"kimi", local.Printing, ""},
 			{"kimi", local.Redirected, ""},
+			{"qwen -p hi", local.UnknownUse, ""},
+			{"qwen hi", local.Printing, ""},
+			{"qwen --input-format stream-json", local.Redirected, ""},
 		},
 		false: {
 			{"claude", local.TakingKeys, "CLAUDE_CODE_SESSION_ATTENDED=1"},
@@ -64,6 +67,8 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"gemini -- -p", local.TakingKeys, ""},
 			{"kimi", local.TakingKeys, ""},
 			{"kimi", local.UnknownUse, ""},
+			{"qwen -i hi", local.TakingKeys, ""},
+			{"qwen --acp", local.Redirected, ""},
 		},
 	} {
 		for _, l := range launches {

@@ -19,6 +19,8 @@ func TestADialogIsMatchedWithItsEnd(t *testing.T) {
 		{"kimi", "question", "question-over", "answered"},
 		{"opencode", "asking", "answered", "tool"},
 		{"opencode", "question", "question-over", "answered"},
+		{"qwen", "asking", "answered", "subagent-tool"},
+		{"qwen", "subagent-asking", "subagent-answered", "answered"},
 	} {
 		id := func(file string) string { return table.Named(c.harness).Decode(captured(t, c.harness, file)).Dialog.ID }
 		if id(c.opens) != id(c.closes) || (c.other != "" && id(c.opens) == id(c.other)) {

@@ -14,10 +14,11 @@ import (
 	"agentmail/integrations/harness/gemini"
 	"agentmail/integrations/harness/kimi"
 	"agentmail/integrations/harness/opencode"
+	"agentmail/integrations/harness/qwen"
 )
 
 // table is in the order of the program's own.
-var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, claude.Harness{}}
+var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, qwen.Harness{}, claude.Harness{}}
 
 const (
 	capturedDir = "/home/user/project"
@@ -93,6 +94,19 @@ var suite = map[string]struct {
 		},
 		extension: `{"prompt":"` + harness.WakeText + `"}`,
 		reply:     `{"context":"mail from \"a\" <b>"}`,
+	},
+	"qwen": {
+		hooks: map[string]api.AttendRequest{
+			"start": {Moment: api.SessionStart, Silent: true}, "prompt": {Moment: api.Prompt}, "end": {Moment: api.SessionEnd},
+			"clear": {Moment: api.SessionStart, Silent: true, Forgot: true}, "compacted": {Moment: api.SessionStart, Silent: true, Forgot: true},
+			"tool": {Moment: api.AfterTool, Silent: true}, "tool-failed": {Moment: api.AfterTool, Silent: true},
+			"results": {Moment: api.AfterTool, Unprompted: true}, "stop": {Moment: api.TurnEnd, Unprompted: true}, "idle": {Moment: api.Interrupt},
+			"subagent-end": {Moment: api.SubagentEnd}, "failed": {Moment: api.Interrupt, Cause: api.Failed},
+			"asking": {Moment: api.Asking}, "question": {Moment: api.Asking}, "answered": {Moment: api.Answered},
+		},
+		extension: `{"decision":"block","reason":"mail from \"a\" <b>"}`,
+		reply:     `{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"mail from \"a\" <b>"}}`,
+		status:    harness.StatusInput{SessionID: "0d92873c-98e0-4fef-b93e-73978df79f67", Dir: capturedDir, Model: "mock"},
 	},
 }
 

@@ -77,6 +77,14 @@ var toolSuite = map[string]struct {
 		dirArgument: "workdir",
 		denial:      `{"deny":"mail from \"a\" <b>"}`,
 	},
+	"qwen": {
+		uses: map[string]harness.ToolUse{
+			"edit": editing(capturedDir + "/a.txt"), "write": editing(capturedDir + "/a.txt"),
+			"notebook": editing(capturedDir + "/n.ipynb"), "shell": running("false"), "monitor": running("echo hi"),
+		},
+		dirArgument: "directory",
+		denial:      commonDenial,
+	},
 }
 
 func TestToolCallsAreRecognizedAndDecoded(t *testing.T) {

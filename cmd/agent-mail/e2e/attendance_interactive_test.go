@@ -58,7 +58,7 @@ func TestInteractiveAWatchedTurnIsExtended(t *testing.T) {
 }
 
 func TestInteractiveAnInterruptedSessionIsIdle(t *testing.T) {
-	for program, want := range map[*rig.Harness]api.Outlook{rig.Codex: api.WakingNow, rig.Kimi: api.AtNextPrompt} {
+	for program, want := range map[*rig.Harness]api.Outlook{rig.Codex: api.WakingNow, rig.Kimi: api.AtNextPrompt, rig.Qwen: api.WakingNow} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
 			interrupted := make(chan struct{})

@@ -37,7 +37,7 @@ func TestDoctorPassesAHealthyInstallAndLeavesNothing(t *testing.T) {
 
 	passed := strings.Join(doctorFindings(u, harness.Pass), "\n")
 	wantIn(t, passed, "agent-mail store:", "agent-mail daemon: pid", "agent-mail waking: on (direct); Gemini CLI and Kimi Code cannot", "gemini trust:", "codex approvals:")
-	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode"} {
+	for _, name := range []string{"claude", "codex", "gemini", "kimi", "opencode", "qwen"} {
 		wantIn(t, passed, name+" server: "+binary+" answers with", name+" hooks: give notice")
 	}
 	text := u.run("doctor", "check")
@@ -114,6 +114,11 @@ func TestDoctorFindsEachBreakage(t *testing.T) {
 			u.run("start")
 			check(u.t, os.Remove(u.locations().Socket))
 		}, "agent-mail socket:*agent-mail restart"},
+		{"qwen", "a trailing comma", replace(".qwen/settings.json", `"1"]`, `"1",]`), "trailing comma*remove it"},
+		{"qwen", "hooks off here", write("app/.qwen/settings.json", `{"disableAllHooks":true}`), "remove disableAllHooks*app/.qwen"},
+		{"qwen", "server off", set(".qwen/settings.json", "mcp.excluded", `["agent-*"]`), "out of mcp.excluded"},
+		{"qwen", "server not allowed", set(".qwen/settings.json", "mcp.allowed", `["docs"]`), "add agent-mail to mcp.allowed"},
+		{"qwen", "untrusted", set(".qwen/settings.json", "security.folderTrust.enabled", "true"), "qwen trust:*trust the folder"},
 	} {
 		t.Run(c.harness+" "+c.name, func(t *testing.T) {
 			u := doctorUser(t)

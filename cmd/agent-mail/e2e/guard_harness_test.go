@@ -24,6 +24,10 @@ func TestHarnessGuard(t *testing.T) {
 			ana.writes("PEER-FILE")
 
 			write, sweep := rig.WriteFile(home.Path("project/held.txt"), "mine\n"), rig.Shell("git add -A")
+			shared := "shared.txt"
+			if harness == rig.Qwen {
+				shared = home.Path("project", shared) // it refuses a relative path
+			}
 			session := home.Session(harness)
 			requests := session.Prompt("work",
 				write,
@@ -39,7 +43,7 @@ func TestHarnessGuard(t *testing.T) {
 					wantSame(t, "what is staged", u.exec("", "git", "ls-files").out, "")
 					return sweep
 				}),
-				rig.WriteFile("shared.txt", "ours\n"))
+				rig.WriteFile(shared, "ours\n"))
 
 			wantSame(t, "the released file", installRead(u, "project/held.txt"), "mine\n")
 			wantIn(t, u.exec("", "git", "ls-files").out, "held.txt")

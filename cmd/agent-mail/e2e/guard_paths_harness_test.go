@@ -65,6 +65,9 @@ func TestHarnessGuardFollowsOddPaths(t *testing.T) {
 				"src/a", "@src/b", "@/src/c", "~/project/src/d", " src/e ", `src\f`, "%73rc/g", "lib%2F..%2Fsrc/h", "%73rc/i%", "file://" + home.Project + "/src/j",
 				"away/../src/k", home.Project + "/away/../src/l", "into/../m", home.Project + "/into/../n", "into/o", "src/../p", `"src/q"`,
 			}
+			if harness == rig.Qwen {
+				paths = qwenPaths(home.Project)
+			}
 			inside := wantDeniedWhereItWrites(u, home.Session(harness), paths, func(path string) rig.Step { return rig.WriteFile(path, path+"\n") })
 			wantSame(t, "whether the plain paths were written", inside >= 3, true)
 		})

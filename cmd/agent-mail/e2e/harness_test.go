@@ -82,7 +82,7 @@ func TestHarnessClaudeToCodexAndBack(t *testing.T) {
 // Codex and Gemini filter a server's environment. Unless install names our
 // variables, the server and the hooks would use different stores.
 func TestHarnessForwardsTheStoreLocation(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Codex, rig.Gemini} {
+	for _, harness := range []*rig.Harness{rig.Codex, rig.Gemini, rig.Qwen} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installed(t, harness)
 			u.run("stop")
@@ -96,7 +96,7 @@ func TestHarnessForwardsTheStoreLocation(t *testing.T) {
 
 // Kimi has no hook that speaks after a tool call.
 func TestHarnessA2MailReachesATurnInProgress(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini} {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini, rig.Qwen} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installed(t, harness)
 			u.run("agents", "register", "--id", "alice")

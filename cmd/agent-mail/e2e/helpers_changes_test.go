@@ -26,6 +26,7 @@ var dialects = map[string]dialect{
 	"gemini":   {"BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "run_shell_command", "write_file", "file_path", "unsent"},
 	"kimi":     {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Bash", "Write", "path", "tool_call_id"},
 	"opencode": {"chat.message", "tool.execute.before", "tool.execute.after", "session.idle", "bash", "write", "filePath", "tool_use_id"},
+	"qwen":     {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "run_shell_command", "write_file", "file_path", "tool_use_id"},
 }
 
 // A worker is a session whose tools really run, between their hooks.

@@ -13,7 +13,7 @@ import (
 	"agentmail/daemon/api"
 )
 
-var supported = []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini, rig.Kimi}
+var supported = []*rig.Harness{rig.Claude, rig.Codex, rig.Gemini, rig.Kimi, rig.Qwen}
 
 // installed returns a home in which the real install has set up the harnesses.
 func installed(t *testing.T, harnesses ...*rig.Harness) (*rig.Home, *user) {

@@ -64,6 +64,11 @@ var installTargets = []installTarget{
 		server: ".config/opencode/opencode.json", hooks: ".config/opencode/plugins/agent-mail.js",
 		serverKey: "mcp.agent-mail",
 	},
+	{
+		name: "qwen", folder: ".qwen", variable: "QWEN_HOME",
+		server: ".qwen/settings.json", hooks: ".qwen/settings.json", approvals: ".qwen/settings.json", statusLine: ".qwen/settings.json",
+		serverKey: "mcpServers.agent-mail", statusKey: "ui.statusLine.command",
+	},
 }
 
 // installSamples are the files of someone who has used every harness for a while.
@@ -109,6 +114,7 @@ func installSamples() installTree {
   "permission": "ask"
 }
 `,
+		".qwen/settings.json": "{\n  \"ui\": { \"statusLine\": { \"type\": \"command\", \"command\": \"echo mine\" } },\n" + servers + ",\n" + hooks + "\n}\n",
 	}
 }
 

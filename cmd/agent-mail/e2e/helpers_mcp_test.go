@@ -39,6 +39,7 @@ func (u *user) mcp() *mcpClient {
 func (w *window) mcp(flags ...string) *mcpClient {
 	w.t.Helper()
 	clients := map[string]string{"claude": "claude-code", "codex": "codex-mcp-client", "gemini": "gemini-cli-mcp-client", "kimi": "kimi-code"}
+	clients["qwen"] = "qwen-cli-mcp-client-agent-mail"
 	conn := w.serve(flags...)
 	return connectMCP(w.t, clients[w.harness], &sdk.IOTransport{Reader: conn, Writer: closedByReader{conn}})
 }

@@ -16,7 +16,7 @@ func (w *window) statusPayload(session string) string {
 
 func TestM10EverySurfaceKeepsOneName(t *testing.T) {
 	t.Parallel()
-	for _, harness := range []string{"claude", "gemini", "kimi"} {
+	for _, harness := range []string{"claude", "gemini", "kimi", "qwen"} {
 		t.Run(harness, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)

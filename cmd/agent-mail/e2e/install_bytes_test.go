@@ -55,7 +55,7 @@ func installShapes() map[string]installTree {
 }
 
 // installEverything asks for every part in every harness, present or not.
-var installEverything = []string{"--claude", "--codex", "--gemini", "--kimi", "--opencode", "--status-line"}
+var installEverything = []string{"--claude", "--codex", "--gemini", "--kimi", "--opencode", "--qwen", "--status-line"}
 
 func TestInstallI1UninstallGivesBackTheSameBytes(t *testing.T) {
 	t.Parallel()
@@ -96,7 +96,7 @@ func TestInstallI1PartsComeAndGoInAnyOrder(t *testing.T) {
 		t.Run(shape, func(t *testing.T) {
 			u := installUser(t, tree)
 			original := installSnapshot(u)
-			u.run("hooks", "install", "--claude", "--codex", "--gemini", "--kimi", "--opencode")
+			u.run("hooks", "install", "--claude", "--codex", "--gemini", "--kimi", "--opencode", "--qwen")
 			installRun(u, "--no-approve", "--status-line")
 			installRun(u)
 			u.run("hooks", "uninstall")

@@ -15,7 +15,7 @@ func TestInstallChoosesHarnesses(t *testing.T) {
 	}{
 		"those that exist":    {installTree{".codex/": "", ".kimi-code/": ""}, "", "codex kimi"},
 		"by .claude.json":     {installTree{".claude.json": "{}"}, "", "claude"},
-		"all but one":         {installFolders(), "--no-codex", "claude gemini kimi opencode"},
+		"all but one":         {installFolders(), "--no-codex", "claude gemini kimi opencode qwen"},
 		"named":               {installFolders(), "--gemini --kimi", "gemini kimi"},
 		"named but never run": {installTree{".kimi-code/": ""}, "--codex", "codex"},
 	} {

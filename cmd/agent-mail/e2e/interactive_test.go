@@ -44,7 +44,7 @@ func says(text string) func(rig.Request) bool {
 // The window has a name before its first prompt, the status line shows it, and
 // /clear keeps both it and the inbox.
 func TestInteractiveWindowKeepsNameAndInboxOverClear(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Claude, rig.Gemini, rig.Kimi} {
+	for _, harness := range []*rig.Harness{rig.Claude, rig.Gemini, rig.Kimi, rig.Qwen} {
 		t.Run(harness.Name, func(t *testing.T) {
 			terminal, u := open(t, harness)
 			agent := onlySession(u)
@@ -63,6 +63,10 @@ func TestInteractiveWindowKeepsNameAndInboxOverClear(t *testing.T) {
 
 			terminal.Submit("/clear")
 			eventually(t, "the screen is cleared", func() bool { return !strings.Contains(terminal.Screen(), "first answer") })
+			if harness == rig.Qwen { // which drops what is typed until it has redrawn its prompt
+				eventually(t, "it has a new conversation", func() bool { return onlySession(u).Session.ID != before })
+				terminal.WaitScreen("Type your message")
+			}
 			terminal.Submit("second prompt")
 			cleared := terminal.WaitRequest(says("second prompt"))
 			wantNotIn(t, cleared.Raw, "first prompt", "PEER-BODY")
@@ -107,7 +111,7 @@ func TestInteractiveCodexNewMakesANewAgent(t *testing.T) {
 }
 
 func TestInteractiveAnIdleSessionIsWokenWithItsDraftIntact(t *testing.T) {
-	for _, program := range []*rig.Harness{rig.Claude, rig.Codex} {
+	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Qwen} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
 			u.run("config", "set", "wake_budget", "2")

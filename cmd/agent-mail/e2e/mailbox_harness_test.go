@@ -50,7 +50,7 @@ func workAsGreenCastle(t *testing.T, home *rig.Home, u *user, harness *rig.Harne
 
 // Gemini and Kimi send every tool's schema with every request.
 func TestHarnessMailboxOverStdio(t *testing.T) {
-	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi} {
+	for _, harness := range []*rig.Harness{rig.Gemini, rig.Kimi, rig.Qwen} {
 		t.Run(harness.Name, func(t *testing.T) {
 			home, u := installedWithAllTools(t, harness)
 			if harness == rig.Gemini { // with nobody to ask, it hides the tools that install leaves unapproved

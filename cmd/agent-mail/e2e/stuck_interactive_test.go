@@ -26,6 +26,7 @@ func waitUntilUnstuck(u *user) {
 func TestInteractiveAnApprovalIsShownUntilItIsAnswered(t *testing.T) {
 	for program, dialog := range map[*rig.Harness]string{
 		rig.Claude: "Do you want to proceed?", rig.Codex: "Yes, proceed", rig.Gemini: "Allow once", rig.Kimi: "Approve once", rig.OpenCode: "Allow once",
+		rig.Qwen: "Yes, allow once",
 	} {
 		t.Run(program.Name, func(t *testing.T) {
 			home, u := installed(t, program)
@@ -80,6 +81,7 @@ func TestInteractiveAQuestionIsShownUntilItIsDismissed(t *testing.T) {
 	}
 	for program, name := range map[*rig.Harness]string{
 		rig.Claude: "AskUserQuestion", rig.Codex: "request_user_input", rig.Gemini: "ask_user", rig.Kimi: "AskUserQuestion", rig.OpenCode: "question",
+		rig.Qwen: "ask_user_question",
 	} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
@@ -116,16 +118,16 @@ func TestInteractiveClaudesOwnMenuIsNoRequestForApproval(t *testing.T) {
 	wantSame(t, "stuck", onlySession(u).Presence.Stuck(), false)
 }
 
-// Gemini reports no failure, and Kimi tries again for minutes after a 429.
+// Gemini reports no failure, and Kimi and Qwen try again for minutes after a 429.
 func TestInteractiveAFailedTurnIsShownUntilTheNextPrompt(t *testing.T) {
-	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Kimi, rig.OpenCode} {
+	for _, program := range []*rig.Harness{rig.Claude, rig.Codex, rig.Kimi, rig.OpenCode, rig.Qwen} {
 		t.Run(program.Name, func(t *testing.T) {
 			terminal, u := open(t, program)
 			terminal.FailWith(http.StatusBadRequest)
 			terminal.Submit("first prompt")
 			waitForState(u, api.Failed)
 			wantIn(t, u.run("who"), "stopped by an error")
-			if program != rig.Kimi {
+			if program != rig.Kimi && program != rig.Qwen {
 				terminal.FailWith(http.StatusTooManyRequests)
 				terminal.Submit("second prompt")
 				waitForState(u, api.Limited)

@@ -42,4 +42,4 @@ type Harness struct {
 }
 
 // All lists every harness.
-var All = []*Harness{Claude, Codex, Gemini, Kimi, OpenCode}
+var All = []*Harness{Claude, Codex, Gemini, Kimi, OpenCode, Qwen}

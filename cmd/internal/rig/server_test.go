@@ -71,6 +71,8 @@ func addServer(h *Home, harness *Harness, delay time.Duration, approved bool) {
 		h.writeFile(".kimi-code/mcp.json", "{"+servers+"}")
 	case OpenCode:
 		addMember(h, ".config/opencode/opencode.json", jsonf(`"mcp": {%s: {"type": "local", "command": %s}}`, serverName, append([]string{exe}, args...)))
+	case Qwen:
+		addMember(h, ".qwen/settings.json", strings.Replace(servers, `"args"`, fmt.Sprintf(`"trust": %t, "alwaysLoadTools": true, "args"`, approved), 1))
 	}
 }
 

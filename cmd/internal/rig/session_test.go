@@ -65,8 +65,8 @@ func TestCallWaitsForSlowServer(t *testing.T) {
 
 // Kimi Code and OpenCode ask for no approval in one-shot runs.
 func TestCallNeedsApproval(t *testing.T) {
-	refusals := map[*Harness]string{Claude: "permission", Codex: "approval", Gemini: "not found"}
-	each(t, []*Harness{Claude, Codex, Gemini}, func(t *testing.T, h *Home, harness *Harness) {
+	refusals := map[*Harness]string{Claude: "permission", Codex: "approval", Gemini: "not found", Qwen: "permission"}
+	each(t, []*Harness{Claude, Codex, Gemini, Qwen}, func(t *testing.T, h *Home, harness *Harness) {
 		addServer(h, harness, 0, false)
 		r := last(t, h.Session(harness).Prompt("hi", shout("unapproved")), 2)
 		wantResults(t, r, refusals[harness])

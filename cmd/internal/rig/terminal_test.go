@@ -36,8 +36,11 @@ func TestTerminal(t *testing.T) {
 		// A one-shot run beside the terminal has a script of its own.
 		h.Session(harness).Prompt("other prompt")
 
-		term.Submit(map[*Harness]string{Claude: "/clear", Codex: "/clear", Gemini: "/clear", Kimi: "/clear", OpenCode: "/new"}[harness])
+		term.Submit(map[*Harness]string{Claude: "/clear", Codex: "/clear", Gemini: "/clear", Kimi: "/clear", OpenCode: "/new", Qwen: "/clear"}[harness])
 		term.wait("an empty conversation", func() bool { return !strings.Contains(term.Screen(), "all finished") })
+		if harness == Qwen {
+			term.WaitScreen(harness.ready) // until then it drops what is typed
+		}
 		term.Type("half a")
 		term.Submit(" prompt; then more;")
 		if r := term.WaitRequest(says("half a prompt; then more;")); says("first prompt")(r) {
