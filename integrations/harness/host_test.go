@@ -53,6 +53,9 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"copilot -sp hi", local.Printing, ""},
 			{"copilot --prompt=hi", local.UnknownUse, ""},
 			{"copilot --headless --stdio", local.Redirected, ""},
+			{"qwen -p hi", local.UnknownUse, ""},
+			{"qwen hi", local.Printing, ""},
+			{"qwen --input-format stream-json", local.Redirected, ""},
 		},
 		false: {
 			{"claude", local.TakingKeys, "CLAUDE_CODE_SESSION_ATTENDED=1"},
@@ -69,6 +72,8 @@ func TestOneShotRunsAreToldFromWatchedOnes(t *testing.T) {
 			{"kimi", local.UnknownUse, ""},
 			{"copilot --plan -i hi", local.TakingKeys, ""},
 			{"copilot --acp", local.Redirected, ""},
+			{"qwen -i hi", local.TakingKeys, ""},
+			{"qwen --acp", local.Redirected, ""},
 		},
 	} {
 		for _, l := range launches {

@@ -22,6 +22,8 @@ func TestADialogIsMatchedWithItsEnd(t *testing.T) {
 		{"pi", "asking", "answered", "tool"},
 		{"copilot", "asking", "answered", ""},
 		{"copilot", "question", "question-over", ""},
+		{"qwen", "asking", "answered", "subagent-tool"},
+		{"qwen", "subagent-asking", "subagent-answered", "answered"},
 	} {
 		id := func(file string) string { return table.Named(c.harness).Decode(captured(t, c.harness, file)).Dialog.ID }
 		if id(c.opens) != id(c.closes) || (c.other != "" && id(c.opens) == id(c.other)) {

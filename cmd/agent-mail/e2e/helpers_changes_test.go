@@ -28,6 +28,7 @@ var dialects = map[string]dialect{
 	"opencode": {"chat.message", "tool.execute.before", "tool.execute.after", "session.idle", "bash", "write", "filePath", "tool_use_id"},
 	"pi":       {"before_agent_start", "tool_call", "tool_result", "agent_before_settle", "bash", "write", "path", "tool_use_id"},
 	"copilot":  {"userPromptSubmitted", "preToolUse", "postToolUse", "agentStop", "bash", "create", "path", "unsent"},
+	"qwen":     {"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "run_shell_command", "write_file", "file_path", "tool_use_id"},
 }
 
 // A worker is a session whose tools really run, between their hooks.

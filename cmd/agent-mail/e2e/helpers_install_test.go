@@ -74,6 +74,11 @@ var installTargets = []installTarget{
 		server: ".copilot/mcp-config.json", hooks: ".copilot/hooks/agent-mail.json", statusLine: ".copilot/settings.json",
 		serverKey: "mcpServers.agent-mail", statusKey: "statusLine.command",
 	},
+	{
+		name: "qwen", folder: ".qwen", variable: "QWEN_HOME",
+		server: ".qwen/settings.json", hooks: ".qwen/settings.json", approvals: ".qwen/settings.json", statusLine: ".qwen/settings.json",
+		serverKey: "mcpServers.agent-mail", statusKey: "ui.statusLine.command",
+	},
 }
 
 // installSamples are the files of someone who has used every harness for a while.
@@ -123,6 +128,7 @@ func installSamples() installTree {
 		".copilot/mcp-config.json":       "{\n" + servers + "\n}\n",
 		".copilot/hooks/agent-mail.json": "{\n  \"version\": 1,\n" + hooks + "\n}\n",
 		".copilot/settings.json":         "{\n  \"statusLine\": { \"command\": \"echo mine\" }\n}\n",
+		".qwen/settings.json":            "{\n  \"ui\": { \"statusLine\": { \"type\": \"command\", \"command\": \"echo mine\" } },\n" + servers + ",\n" + hooks + "\n}\n",
 	}
 }
 

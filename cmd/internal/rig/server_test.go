@@ -75,6 +75,8 @@ func addServer(h *Home, harness *Harness, delay time.Duration, approved bool) {
 		h.writeFile(".pi/agent/mcp.json", "{"+strings.Replace(servers, `"args"`, `"exposure": "direct", "args"`, 1)+"}")
 	case Copilot:
 		h.writeFile(".copilot/mcp-config.json", "{"+servers+"}")
+	case Qwen:
+		addMember(h, ".qwen/settings.json", strings.Replace(servers, `"args"`, fmt.Sprintf(`"trust": %t, "alwaysLoadTools": true, "args"`, approved), 1))
 	}
 }
 
