@@ -68,6 +68,10 @@ func Check(p Process) Liveness {
 	case p.Namespace != thisNamespace():
 		return Unverifiable
 	}
+	return checkAgain(p, checkEntry)
+}
+
+func checkEntry(p Process) Liveness {
 	e, err := readEntry(p.PID)
 	switch {
 	case err == nil && e.start == p.Start && !e.zombie:

@@ -18,6 +18,8 @@ func readBoot() string {
 // macOS has no pid namespaces.
 func readNamespace() string { return "" }
 
+func checkAgain(p Process, check func(Process) Liveness) Liveness { return check(p) }
+
 func readEntry(pid int) (entry, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {

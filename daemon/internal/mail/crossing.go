@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"slices"
 
 	"agentmail/daemon/api"
@@ -27,7 +28,8 @@ func (d *draft) cross(c *roster.Call, id int64) (crossed []int64) {
 		return u
 	}, `SELECT message_id, sender_id FROM (SELECT message_id, sender_id FROM deliveries INDEXED BY deliveries_waiting
 			WHERE agent_id = ? AND `+isWaiting+` ORDER BY message_id DESC LIMIT 100)
-		WHERE sender_id IN (SELECT value FROM json_each(?)) ORDER BY message_id DESC`, d.senderID, store.List(audience))
+		WHERE sender_id IN (SELECT value FROM json_each(?))`, d.senderID, store.List(audience))
+	slices.SortFunc(newestFirst, func(a, b unseen) int { return cmp.Compare(b.message, a.message) })
 
 	link := func(agent, message, other int64) bool {
 		return c.Exec("UPDATE deliveries SET crossed = ? WHERE agent_id = ? AND message_id = ? AND crossed = 0 AND disposition != ?",

@@ -22,15 +22,15 @@ type conn struct {
 	// closing are the statements that the open transaction has put off until its end.
 	closing []string
 	synced  mode
-	broken  bool
+	// roomy is true if it has the writer's large page cache.
+	roomy, broken bool
 }
 
 // The busy timeout is short because SQLite backs off ever longer within it,
 // which starves a writer. whileBusy starts it afresh. None of these writes to
-// the file, which may be a later release's. The cache holds the index pages that sends keep
-// rewriting, and a long journal lets many of those writes share one checkpoint.
+// the file, which may be a later release's. A long journal lets many writes of an index page share one checkpoint.
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
-	"&_pragma=journal_size_limit(50331648)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)&_pragma=cache_size(-8000)"
+	"&_pragma=journal_size_limit(50331648)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)"
 
 func connect(path string, delegate func()) (*conn, error) {
 	_, err := os.Stat(path)
@@ -198,4 +198,15 @@ func (c *conn) setSync(m mode) {
 		c.execOnce("PRAGMA synchronous = NORMAL")
 	}
 	c.synced = m
+}
+
+// setRoomy chooses between SQLite's own page cache and one that holds all the index pages that sends keep rewriting.
+func (c *conn) setRoomy(roomy bool) {
+	if c.roomy != roomy {
+		c.roomy = roomy
+		_ = catch(func() error { // either size gives the same results
+			c.execOnce(map[bool]string{false: "PRAGMA cache_size = -2000", true: "PRAGMA cache_size = -8000"}[roomy])
+			return nil
+		})
+	}
 }

@@ -107,6 +107,22 @@ func TestADurableWriteNeverJoinsAnUnsyncedOne(t *testing.T) {
 	})
 }
 
+func TestAWriterThatGivesUpLeavesTheQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, newPath(t))
+		check(t, s.Update(t.Context(), func(tx *store.Tx) error {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			if err := s.Update(ctx, emit); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("it was told: %v", err)
+			}
+			return emit(tx)
+		}))
+		check(t, write(s))
+		wantWrites(t, s, 2)
+	})
+}
+
 func TestAHurriedWriterPassesTheQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := newPath(t)
@@ -119,7 +135,6 @@ func TestAHurriedWriterPassesTheQueue(t *testing.T) {
 					tx.Lock()
 					order = append(order, name)
 					then()
-					synctest.Wait() // for the last writer to queue again
 					return emit(tx)
 				}))
 				if name == "hook" {
@@ -127,7 +142,7 @@ func TestAHurriedWriterPassesTheQueue(t *testing.T) {
 				}
 			}()
 		}
-		for i, then := range []func(){func() { <-queued }, func() {}, func() {}, func() { <-answered; wantWrites(t, onlooker, 4) }} {
+		for i, then := range []func(){func() { <-queued }, func() { <-answered; wantWrites(t, onlooker, 2) }, func() {}, func() {}} {
 			start(s.Update, fmt.Sprint(i), then)
 			synctest.Wait()
 		}
@@ -135,7 +150,7 @@ func TestAHurriedWriterPassesTheQueue(t *testing.T) {
 		synctest.Wait()
 		close(queued)
 		time.Sleep(time.Minute)
-		if want := []string{"0", "1", "hook", "2", "3"}; !slices.Equal(order, want) {
+		if want := []string{"0", "hook", "1", "2", "3"}; !slices.Equal(order, want) {
 			t.Errorf("they wrote in the order %v, not %v", order, want)
 		}
 		wantWrites(t, onlooker, 5)

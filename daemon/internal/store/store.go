@@ -31,9 +31,9 @@ type Store struct {
 	path string
 	now  func() time.Time
 
-	// A send on one of these takes a turn. Whoever has the writing turn owns group.
-	reading, queue, writing chan struct{}
-	group                   *group
+	// A send on reading takes a turn.
+	reading chan struct{}
+	writers queue
 
 	mu         sync.Mutex
 	idle       []*conn
@@ -43,7 +43,7 @@ type Store struct {
 
 // New returns the store at path. Its transactions take their time from now.
 func New(path string, now func() time.Time) *Store {
-	return &Store{path: path, now: now, reading: make(chan struct{}, readers), queue: make(chan struct{}, 1), writing: make(chan struct{}, 1)}
+	return &Store{path: path, now: now, reading: make(chan struct{}, readers)}
 }
 
 // Close closes the connections that are not in use.
@@ -233,6 +233,7 @@ func (s *Store) give(c *conn) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	c.setRoomy(c == s.writer)
 	s.idle = append(s.idle, c)
 	if !s.patrolling {
 		s.patrolling = true
