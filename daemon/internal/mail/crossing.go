@@ -22,13 +22,14 @@ func (d *draft) cross(c *roster.Call, id int64) (crossed []int64) {
 		return nil
 	}
 	type unseen struct{ message, sender int64 }
-	// Only the newest are looked at, so that a backlog does not slow a send.
+	// Only the newest are looked at, so that a backlog neither slows a send nor lengthens its answer.
+	const mostCrossed = 5
 	newestFirst := store.All(c.Tx, func(row store.Row) (u unseen) {
 		row.Scan(&u.message, &u.sender)
 		return u
 	}, `SELECT message_id, sender_id FROM (SELECT message_id, sender_id FROM deliveries INDEXED BY deliveries_waiting
 			WHERE agent_id = ? AND `+isWaiting+` ORDER BY message_id DESC LIMIT 100)
-		WHERE sender_id IN (SELECT value FROM json_each(?))`, d.senderID, store.List(audience))
+		WHERE sender_id IN (SELECT value FROM json_each(?)) LIMIT ?`, d.senderID, store.List(audience), mostCrossed*len(audience))
 	slices.SortFunc(newestFirst, func(a, b unseen) int { return cmp.Compare(b.message, a.message) })
 
 	link := func(agent, message, other int64) bool {

@@ -18,7 +18,7 @@ type conn struct {
 	sql        *sql.Conn
 	path       string
 	files      *files // as they were when last inspected
-	statements map[string]*sql.Stmt
+	statements map[string]statement
 	// closing are the statements that the open transaction has put off until its end.
 	closing []string
 	synced  mode
@@ -83,7 +83,7 @@ func dialWith(path, options string) (*conn, error) {
 	if err != nil {
 		return nil, fault{err}
 	}
-	c := &conn{db: db, path: path, statements: map[string]*sql.Stmt{}}
+	c := &conn{db: db, path: path, statements: map[string]statement{}}
 	if c.sql, err = db.Conn(context.Background()); err != nil {
 		return nil, fault{errors.Join(err, db.Close())}
 	}
@@ -122,23 +122,6 @@ func (c *conn) close() error {
 	}
 	defer c.files.release()
 	return errors.Join(c.sql.Close(), c.db.Close())
-}
-
-func (c *conn) prepare(query string) *sql.Stmt {
-	statement, ok := c.statements[query]
-	if !ok {
-		var err error
-		statement, err = c.sql.PrepareContext(context.Background(), query)
-		check(err)
-		c.statements[query] = statement
-	}
-	return statement
-}
-
-func (c *conn) exec(query string, args ...any) sql.Result {
-	result, err := c.prepare(query).Exec(args...)
-	check(err)
-	return result
 }
 
 // execOnce is for text that acts as it is compiled, as some pragmas do.

@@ -86,23 +86,11 @@ func (tx *Tx) Emit(kind api.EventKind, about About) {
 // LastEmitted is the id of the transaction's newest event, or zero.
 func (tx *Tx) LastEmitted() int64 { return tx.lastEvent }
 
-// A Row is one row of a query's result.
-type Row struct{ rows *sql.Rows }
-
-// Scan copies the row's columns.
-func (r Row) Scan(into ...any) { check(r.rows.Scan(into...)) }
-
 // All runs a query and returns what scan makes of each row. Scan must not
 // itself query.
 func All[T any](tx *Tx, scan func(Row) T, query string, args ...any) []T {
-	rows, err := tx.conn.prepare(query).Query(args...)
-	check(err)
-	defer rows.Close()
 	all := []T{}
-	for rows.Next() {
-		all = append(all, scan(Row{rows}))
-	}
-	check(rows.Err())
+	tx.conn.query(query, args, func(row Row) { all = append(all, scan(row)) })
 	return all
 }
 
