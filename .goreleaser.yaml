@@ -29,7 +29,8 @@ nfpms:
     maintainer: The agent-mail authors <agent-mail@example.invalid>
     description: |-
       mail and file claims between coding agents
-      Gives every Claude Code, Codex, Gemini CLI, Kimi Code and OpenCode session a
+      Gives every Claude Code, Codex, Copilot CLI, Gemini CLI, Kimi Code,
+      OpenCode, pi and Qwen Code session a
       name and an inbox. Each user runs 'agent-mail install' after installing or
       upgrading this package.
     license: MIT

@@ -21,6 +21,8 @@ import (
 var version string
 
 // harnesses is the table of every harness that we integrate with.
-var harnesses = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, pi.Harness{}, copilot.Harness{}, qwen.Harness{}, claude.Harness{}}
+var harnesses = harness.Table{
+	opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, pi.Harness{}, copilot.Harness{}, qwen.Harness{}, claude.Harness{},
+}
 
 func main() { os.Exit(cli.Run(os.Args, version, harnesses)) }

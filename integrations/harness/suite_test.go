@@ -21,7 +21,9 @@ import (
 )
 
 // table is in the order of the program's own.
-var table = harness.Table{opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, pi.Harness{}, copilot.Harness{}, qwen.Harness{}, claude.Harness{}}
+var table = harness.Table{
+	opencode.Harness{}, kimi.Harness{}, gemini.Harness{}, codex.Harness{}, pi.Harness{}, copilot.Harness{}, qwen.Harness{}, claude.Harness{},
+}
 
 const (
 	capturedDir = "/home/user/project"

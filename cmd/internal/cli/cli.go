@@ -100,7 +100,7 @@ func bareRoot(env *cmdutil.Env) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "agent-mail",
 		Short: "Mail between coding agents",
-		Long: "agent-mail gives every Claude Code, Codex, Gemini CLI, Kimi Code and OpenCode session a name and an inbox.\n" +
+		Long: "agent-mail gives every session of your coding agents a name and an inbox.\n" +
 			"Run 'agent-mail install' once, or 'agent-mail demo' to see it work first.",
 		Example:           "  agent-mail who\n  agent-mail send --to \"Quiet Lantern\" \"the schema is frozen\"",
 		SilenceErrors:     true,

@@ -24,7 +24,7 @@ func StatusLineCommand(env *cmdutil.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status-line",
 		Short: "Print a session's name and mail, for a status line or prompt",
-		Long: "Print the calling session's name, reading Claude Code's or Kimi's JSON on stdin if there is any.\n" +
+		Long: "Print the calling session's name, reading its harness's JSON on stdin if there is any.\n" +
 			"It prints nothing for an unknown session, gives up after 250 ms, and always exits 0.",
 		Example:     "  agent-mail status-line --format full\n  agent-mail status-line --summary",
 		Annotations: map[string]string{cmdutil.NeverFails: "yes"},

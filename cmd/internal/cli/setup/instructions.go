@@ -12,7 +12,7 @@ import (
 func instructionsCommand(env *cmdutil.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "instructions", Short: "Print a section for AGENTS.md or CLAUDE.md on when to write, claim and wait",
-		Long: "Print a short section for a project's AGENTS.md, CLAUDE.md or GEMINI.md. Mail and the edit guard work without it;\n" +
+		Long: "Print a short section for a project's AGENTS.md, CLAUDE.md, GEMINI.md or QWEN.md. Mail and the edit guard work without it;\n" +
 			"it teaches an agent when to write, claim and wait of its own accord. It names the tools of the sets core, session and all.",
 		Example: "  agent-mail instructions >> AGENTS.md", Args: cmdutil.NoArguments,
 		RunE: func(*cobra.Command, []string) error {
