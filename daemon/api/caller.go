@@ -87,7 +87,7 @@ type Place struct {
 	// Identity stays the same if the checkout is moved, and RootIdentity if the project's own folder is.
 	Identity     string `json:"identity,omitzero"`
 	RootIdentity string `json:"root_identity,omitzero"`
-	// GitDir is the repository's folder, if its worktrees cannot tell from that where the main one is.
+	// GitDir is the repository's folder, unless that plainly belongs to this working tree. It ties together trees that cannot find each other.
 	GitDir string `json:"git_dir,omitzero"`
 	// Remote is what other machines know the project by. Names are all that it is called here, a line each, and
 	// MarkedNames those of the Marked directory. Names is empty if the caller has not looked.

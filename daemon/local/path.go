@@ -87,7 +87,7 @@ func Within(base Place, dir, typed string) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	if place.Project != base.Project {
+	if place.Project != base.Project && (place.GitDir == "" || place.GitDir != base.GitDir) {
 		place = base // a plain directory's subfolder, or a repository nested in the project
 	}
 	relative, err := filepath.Rel(place.Checkout, full)

@@ -83,9 +83,9 @@ func checkEntry(p Process) Liveness {
 }
 
 // HasStarted reports whether parent has a running child, started no earlier than after,
-// with that entry in its environment. A child whose environment is hidden counts.
+// with that entry in its environment. What is hidden from us counts.
 func HasStarted(parent Process, after int64, variable string) bool {
-	return slices.ContainsFunc(allPIDs(), func(pid int) bool {
+	return parent.Namespace != thisNamespace() || slices.ContainsFunc(allPIDs(), func(pid int) bool {
 		e, err := readEntry(pid)
 		if err != nil || e.zombie || e.parent != parent.PID || e.start < after {
 			return false

@@ -25,7 +25,7 @@ type Place struct {
 	Fault string
 	// Identity is the checkout's, as [Identity] gives it. RootIdentity is the project's, if that is another folder.
 	Identity, RootIdentity string
-	// GitDir is the repository's folder, if its worktrees cannot tell from that where the main one is.
+	// GitDir is the repository's folder, unless that plainly belongs to this working tree. It ties together trees that cannot find each other.
 	GitDir string
 	// Remote is from [Repository]. Names and MarkedNames are from [Names], a line each. Only [Describe] sets them.
 	Remote, Names, MarkedNames string
@@ -88,12 +88,16 @@ func locate(dir string) (Place, error) {
 	case marked != "" && checkout == "":
 		return markedPlace(marked, marked, marked), nil
 	case marked != "":
-		root := marked
+		root, part := marked, ""
 		// A committed marker stands in every worktree, and means one project.
 		if below, err := filepath.Rel(checkout, marked); err == nil && filepath.IsLocal(below) {
-			root = filepath.Join(repository, below)
+			root, part = filepath.Join(repository, below), below
 		}
-		return markedPlace(marked, root, checkout), nil
+		place := markedPlace(marked, root, checkout)
+		if gitDir != "" && part != "" && place.Marked == "" {
+			place.GitDir = filepath.Join(gitDir, part)
+		}
+		return place, nil
 	case checkout != "":
 		return Place{Project: repository, Checkout: checkout, GitDir: gitDir}, nil
 	}
@@ -139,10 +143,12 @@ func repositoryAt(dir string) (root, gitDir string) {
 		return dir, "" // its repository is gone
 	}
 	switch main := mainTreeOf(common); {
-	case main != "" && (linked || main == dir || exists(filepath.Join(main, ".git"))):
-		return main, ""
+	case !linked && main == dir:
+		return dir, ""
 	case !linked:
 		return dir, common
+	case main != "":
+		return main, common // a folder called .git may yet be kept apart from its tree
 	case strings.HasPrefix(filepath.Base(common), ".") && configured(common, "bare") == "true":
 		return filepath.Dir(common), common // .bare beside its worktrees
 	}

@@ -24,23 +24,35 @@ func (folder Pulses) file(p Process) string {
 	return filepath.Join(string(folder), fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, p))))
 }
 
-// Hold vouches for a host until release is called, or this process dies. If it fails, the host is merely unverifiable.
-func (folder Pulses) Hold(host Process) (release func()) {
+// A Pulse is a lock that is held. The zero Pulse holds none.
+type Pulse struct{ file *os.File }
+
+// Hold vouches for a host until the pulse is released, or this process dies. If it fails, the host is merely unverifiable.
+func (folder Pulses) Hold(host Process) Pulse {
 	path := folder.file(host)
 	if path == "" || os.MkdirAll(string(folder), 0o700) != nil {
-		return func() {}
+		return Pulse{}
 	}
 	folder.tidy()
 	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
-		return func() {}
+		return Pulse{}
 	}
 	// The byte comes second, so that a file which has yet to be locked is not taken for a dead host's.
 	if unix.FcntlFlock(f.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_RDLCK}) == nil {
 		_, _ = f.WriteString("\n")
 	}
-	return func() { _ = f.Close() }
+	return Pulse{f}
 }
+
+// IsLast reports whether no other process vouches for the same host.
+func (p Pulse) IsLast() bool {
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return p.file != nil && unix.FcntlFlock(p.file.Fd(), unix.F_GETLK, &lock) == nil && lock.Type == unix.F_UNLCK
+}
+
+// Release lets the lock go.
+func (p Pulse) Release() { _ = p.file.Close() }
 
 // Check is [Check], with the evidence of the locks for a process of another namespace.
 func (folder Pulses) Check(p Process) Liveness {
@@ -51,7 +63,7 @@ func (folder Pulses) Check(p Process) Liveness {
 	return pulseOf(folder.file(p))
 }
 
-// Outlived is for a hook, which proves that its host runs. If the host's server has stopped, its lock now says nothing.
+// Outlived is for a hook, which proves that its host runs. If the host's server was killed, its lock now says nothing.
 func (folder Pulses) Outlived(host Process) {
 	if path := folder.file(host); pulseOf(path) == Dead {
 		_ = os.Remove(path) // the next hook tries again

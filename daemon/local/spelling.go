@@ -40,11 +40,14 @@ func Spelt(folder, name string) string {
 	return filepath.Join(folder, name)
 }
 
-// answersToAnother reports whether another spelling of a name leads anywhere, which spares most volumes a listing.
+// answersToAnother reports whether a name and another spelling of it both lead somewhere, which spares most volumes a listing.
 func answersToAnother(folder, name string) bool {
 	for _, other := range []string{strings.ToUpper(name), strings.ToLower(name), norm.NFD.String(name), norm.NFC.String(name)} {
 		if other != name {
 			_, err := os.Lstat(filepath.Join(folder, other))
+			if err == nil {
+				_, err = os.Lstat(filepath.Join(folder, name))
+			}
 			return err == nil
 		}
 	}
@@ -54,9 +57,13 @@ func answersToAnother(folder, name string) bool {
 // Namesake returns the existing path that a relative one misses only by case or form, or else that one itself.
 func Namesake(checkout, relative string) string {
 	at := checkout
-	for name := range strings.SplitSeq(relative, "/") {
+	steps := strings.Split(relative, "/")
+	for i, name := range steps {
 		if _, err := os.Lstat(filepath.Join(at, name)); err != nil {
-			name = listedAs(at, name)
+			// A file such as BUILD is no namesake of a folder such as build.
+			if alike := listedAs(at, name); i == len(steps)-1 || exists(filepath.Join(at, alike)+"/.") {
+				name = alike
+			}
 		}
 		at = filepath.Join(at, name)
 	}

@@ -10,7 +10,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentmail/daemon/api"
-	"agentmail/daemon/local"
 	"agentmail/integrations/harness"
 	"agentmail/integrations/mcp/core"
 	"agentmail/integrations/mcp/tool"
@@ -26,8 +25,6 @@ type Options struct {
 	Service api.Service
 	// Remote is true if Service is a daemon elsewhere.
 	Remote bool
-	// Pulses is where the server shows that its host runs.
-	Pulses local.Pulses
 	// Harness is the value of --harness. If empty, the client's name decides.
 	Harness string
 	ToolSet string

@@ -42,10 +42,6 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	s := &stdio{Options: opts, set: set, place: resolve.Here("."), host: local.Host(os.Getppid())}
 	s.self, _ = local.Find(os.Getpid())
 	s.commandLine = local.Arguments(s.host.PID)
-	defer opts.Pulses.Hold(s.host)()
-	if s.Table.Named(s.Harness) == nil {
-		defer opts.Pulses.Hold(s.self)() // for a client that we do not know, the session is this server
-	}
 	started, writer := api.At(time.Now()), newLineWriter(out)
 	pushing, stopPushing := context.WithCancel(ctx)
 	defer stopPushing()

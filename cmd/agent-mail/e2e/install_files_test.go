@@ -45,7 +45,7 @@ func TestInstallWritesThroughSymlinks(t *testing.T) {
 		"folders and chains": {
 			".claude": "-> dotfiles/claude", "dotfiles/claude/settings.json": "-> ../next", "dotfiles/next": "-> last", "dotfiles/last": "{}\n",
 			".codex/": "", ".gemini": "-> dotfiles/gemini", "dotfiles/gemini/": "", ".kimi-code/": "", ".pi/agent/": "",
-			".config/opencode/plugins/agent-mail.js": "-> ../../../dotfiles/plugin.js", ".copilot/": "",
+			".config/opencode/plugins/agent-mail.js": "-> ../../../dotfiles/plugin.js", ".copilot/": "", ".qwen/": "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

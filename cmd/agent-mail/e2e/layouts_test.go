@@ -16,6 +16,7 @@ func TestEveryLayoutWithOneCommonDirectoryIsOneProject(t *testing.T) {
 		"a hidden git directory":        "git clone -q --separate-git-dir .store app main",
 		"a link for .git":               "git clone -q app main && mv main/.git store && ln -s ../store main/.git",
 		"a configured tree":             "git clone -q --separate-git-dir store app main && git -C main config core.workTree ../main",
+		"an empty marker":               "git clone -q --separate-git-dir store app main && touch main/.agent-mail-project && git -C main add . && git -C main commit -qm mark",
 		"a git directory called .git":   "mkdir keep && git clone -q --separate-git-dir keep/.git app main",
 		"a bare clone beside its trees": "git clone -q --bare app main/.bare && echo 'gitdir: .bare' >main/.git",
 	} {
@@ -37,12 +38,14 @@ func TestEveryLayoutWithOneCommonDirectoryIsOneProject(t *testing.T) {
 
 func TestAClaimThatMissesAFileOnlyByItsSpellingNamesThatFile(t *testing.T) {
 	u := newUser(t)
-	installWrite(u, installTree{"app/README.md": "", "app/Src/caf\u00e9.go": ""})
+	installWrite(u, installTree{"app/README.md": "", "app/NOTES": "", "app/Src/caf\u00e9.go": ""})
 	claim := decode[api.Acquired](u, "claim", "--owner", "alice", "readme.md", "src/cafe\u0301.go", "src/*.ts", "src/New.go").Claim
 	for i, want := range []string{"README.md", "Src/caf\u00e9.go", "Src/*.ts", "Src/New.go"} {
 		wantSame(t, "the path", claim.Paths[i].Path, want)
 	}
 	wantFailure(t, u.try("check", "README.md"), "alice")
+	folder := decode[api.Acquired](u, "claim", "--owner", "bob", "notes/out.txt").Claim
+	wantSame(t, "a folder with a file's name", folder.Paths[0].Path+" "+string(folder.Condition), "notes/out.txt target-absent")
 	u.run("release", "--owner", "alice", "readme.md")
 	u.run("check", "README.md")
 }
@@ -68,4 +71,30 @@ func TestProgramsThatBorrowClaudesHooksDoNotPassForIt(t *testing.T) {
 		payload := `{"session_id":"s","cwd":"` + u.cwd + `","hook_event_name":"UserPromptSubmit","timestamp":1,"transcript_path":"/c/projects/-app/s.jsonl"}`
 		wantIn(t, editor.order(relayOrder{Args: []string{"remind", "--harness", "claude"}, Stdin: payload}), "You are")
 	})
+}
+
+func TestMachinesExcludeAProjectByATreeThatGitCannotFind(t *testing.T) {
+	for _, gitDir := range []string{"store.git", "keep/.git"} {
+		u := withRepository(newUser(t))
+		u.writeSettings(`nats_url = "nats://127.0.0.1:` + unusedPort(t) + "\"\nshared_projects = '!secret'")
+		u.in(u.Dir).shell(`mkdir keep && git clone -q --separate-git-dir "$1" app secret && cd secret &&
+			git remote set-url origin https://example.com/us/pay && git worktree add -q ../side`, gitDir)
+		shared := func() string { return u.try("machines", "--json").out }
+		u.in(u.Path("side")).run("agents", "register")
+		wantIn(t, shared(), "us/pay")
+		for _, tree := range []string{"secret", "side"} {
+			u.in(u.Path(tree)).run("agents", "register")
+			wantNotIn(t, shared(), "us/pay")
+		}
+	}
+}
+
+func TestMachinesShareAProjectDespiteACloneThatNobodyHasDescribed(t *testing.T) {
+	u := withRepository(newUser(t))
+	u.writeSettings(`nats_url = "nats://127.0.0.1:` + unusedPort(t) + "\"\nshared_projects = '!secret'")
+	u.shell("git remote add origin https://example.com/us/app && cp -R . ../old")
+	u.in(u.Path("old")).run("agents", "register")
+	u.onStore("UPDATE projects SET names = ''") // as the migration leaves it
+	u.run("agents", "register")
+	wantIn(t, u.try("machines", "--json").out, "us/app")
 }

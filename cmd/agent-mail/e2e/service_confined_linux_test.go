@@ -33,9 +33,15 @@ func TestServiceAKilledContainersClaimsStopBlocking(t *testing.T) {
 
 		// A session that outlives its server is not taken for dead, and a new server vouches for it again.
 		check(t, tools.Close())
-		eventually(t, "the server has gone", func() bool { return owner() != api.OwnerLive })
+		const successor = `grep -al 'hooks.puls[e]' /proc/[0-9]*/cmdline | cut -d/ -f3`
+		eventually(t, "the server has gone", func() bool {
+			return w.order(relayOrder{Script: `cat /proc/[0-9]*/cmdline | grep -ac 'mc[p].--tools'`}) == "0\nfailed"
+		})
+		wantSame(t, "the owner with no server", owner(), api.OwnerLive)
+		w.order(relayOrder{Script: "kill -9 $(" + successor + ")"})
+		eventually(t, "nothing vouches for it", func() bool { return owner() != api.OwnerLive })
 		w.prompt("inside")
-		wantSame(t, "the owner with no server", owner(), api.OwnerUnverifiable)
+		wantSame(t, "the owner after its next prompt", owner(), api.OwnerUnverifiable)
 		wantFailure(t, u.try("claim", "--owner", "alice", "held.txt"), "held.txt")
 		w.core()
 		wantSame(t, "the owner with a new server", owner(), api.OwnerLive)

@@ -16,16 +16,19 @@ func (c *Call) isExcluded(p Project) bool {
 	if len(exclusions) == 0 || p.IsPlaceholder() {
 		return false
 	}
-	listed := store.Column[string](c.Tx, `SELECT iif(key GLOB '/*', names, key) FROM projects WHERE id = ?1
+	listed := store.Column[string](c.Tx, `SELECT concat_ws(char(10), remote, names) FROM projects WHERE id = ?1
 		UNION ALL SELECT concat_ws(char(10), path, names) FROM marked_folders WHERE project_id = ?1`, p.ID)
-	if path.IsAbs(p.Key) && p.seen.Names == "" && (len(listed) == 0 || listed[0] == "") {
-		return true // nobody has yet told what else it is called
-	}
 	listed = append(listed, p.Key, p.Slug, c.shortLabel(p), p.seen.Names, p.seen.MarkedNames)
 	names := strings.FieldsFunc(strings.Join(listed, "\n"), func(r rune) bool { return r == '\n' })
 	return slices.ContainsFunc(names, c.Settings.Excludes) || slices.ContainsFunc(exclusions, func(written string) bool {
 		return (path.IsAbs(written) || strings.HasPrefix(written, "~")) && leadsTo(strings.TrimRight(written, "*"), names)
 	})
+}
+
+// mayBeExcluded is true of a project that nobody has described yet, if there are exclusions.
+func (c *Call) mayBeExcluded(p Project) bool {
+	return len(c.Settings.Exclusions()) > 0 && path.IsAbs(p.Key) && p.seen.Names == "" &&
+		store.Value[string](c.Tx, "SELECT names FROM projects WHERE id = ?", p.ID) == ""
 }
 
 // leadsTo reports whether a path, whatever links are in it, ends above or within the project that has these names.
@@ -51,14 +54,22 @@ func (c *Call) NotePlace() {
 
 // noteSeen keeps what was seen where a stored project was reached, and shares or withholds it accordingly.
 func (c *Call) noteSeen(p Project, isNew bool) Project {
-	var changed int
-	if seen := p.seen; seen.Names != "" {
-		changed += c.Exec("UPDATE projects SET remote = ?2, names = ?3, git_dir = ?4 WHERE id = ?1 AND key = ?5 AND (remote, names, git_dir) != (?2, ?3, ?4)",
-			p.ID, seen.Remote, seen.Names, seen.GitDir, seen.Project)
+	seen, changed := p.seen, 0
+	noteFolder := func(folder, names string) {
+		changed += c.Exec("INSERT INTO marked_folders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET names = ?3 WHERE ?3 NOT IN ('', names)", p.ID, folder, names)
 	}
-	if seen := p.seen; seen.Marked != "" {
-		changed += c.Exec("INSERT INTO marked_folders VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET names = ?3 WHERE ?3 NOT IN ('', names)",
-			p.ID, seen.Marked, seen.MarkedNames)
+	if seen.GitDir != "" {
+		c.Exec("UPDATE projects SET git_dir = ?2 WHERE id = ?1 AND git_dir != ?2", p.ID, seen.GitDir)
+	}
+	if seen.Names != "" {
+		changed += c.Exec(`UPDATE projects SET remote = ?2, names = iif(key = ?4, ?3, names)
+			WHERE id = ?1 AND (remote, names) != (?2, iif(key = ?4, ?3, names))`, p.ID, seen.Remote, seen.Names, seen.Project)
+	}
+	if seen.Names != "" && seen.Project != p.Key {
+		noteFolder(seen.Project, seen.Names)
+	}
+	if seen.Marked != "" {
+		noteFolder(seen.Marked, seen.MarkedNames)
 	}
 	if c.Settings.NATSURL != "" && (changed > 0 || (isNew && c.isExcluded(p))) {
 		c.RefreshRepositories()

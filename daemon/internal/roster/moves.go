@@ -9,6 +9,7 @@ import (
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/store"
 	"agentmail/daemon/local"
+	"agentmail/daemon/plaintext"
 )
 
 // A folder is one that a caller has seen, with what the file system knows it as.
@@ -27,7 +28,10 @@ func (c *Call) movedFrom(f folder) string {
 	if was == "" || was == f.path {
 		return ""
 	}
-	// A folder that is mounted in two places has not moved, but one that has left a link behind has.
+	// A folder that is mounted in two places has not moved. One that has left a link behind has, and so has one that is spelt anew.
+	if plaintext.CaseAndForm.Key(was) == plaintext.CaseAndForm.Key(f.path) {
+		return was
+	}
 	if there, _ := filepath.EvalSymlinks(was); there == was && local.Identity(was) == f.identity {
 		return ""
 	}

@@ -72,7 +72,7 @@ func (c *Call) ProjectAt(place api.Place) Project {
 	}
 	slug := fmt.Sprintf("%s-%.5x", label, sha256.Sum256([]byte(place.Project)))
 	p := Project{Project: api.Project{Key: place.Project, Slug: slug, Label: label}, seen: place}
-	if name := c.repositoryOf(p); c.shares(name) && !c.isExcluded(p) {
+	if name := c.repositoryOf(p); c.shares(name) && !c.isExcluded(p) && !c.mayBeExcluded(p) {
 		p.Repository = name
 	}
 	return p

@@ -49,7 +49,7 @@ func (c *Call) RefreshRepositories() {
 		}
 	}
 	for i, p := range projects {
-		if !c.shares(names[i]) {
+		if !c.shares(names[i]) || c.mayBeExcluded(p) {
 			names[i] = ""
 		}
 		if names[i] != p.Repository {

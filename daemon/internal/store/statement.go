@@ -79,6 +79,13 @@ func assign(into any, column driver.Value) error {
 	}
 	to := reflect.ValueOf(into).Elem()
 	switch to.Kind() {
+	case reflect.Interface:
+		to.Set(reflect.ValueOf(&column).Elem())
+		return nil
+	case reflect.Float64:
+		n, err := convert[float64](column)
+		to.SetFloat(n)
+		return err
 	case reflect.Int, reflect.Int64:
 		n, err := convert[int64](column)
 		to.SetInt(n)
@@ -91,6 +98,12 @@ func assign(into any, column driver.Value) error {
 		yes, err := driver.Bool.ConvertValue(column)
 		to.SetBool(yes == true)
 		return err
+	case reflect.Pointer:
+		if to.SetZero(); column == nil {
+			return nil
+		}
+		to.Set(reflect.New(to.Type().Elem()))
+		return assign(to.Interface(), column)
 	case reflect.Slice:
 		var data sql.Null[[]byte]
 		err := data.Scan(column)

@@ -82,6 +82,9 @@ func Acquire(ctx context.Context, env *cmdutil.Env, req api.AcquireRequest, text
 	if !got.Ready() {
 		return refuse(env, got, got.Conflicts, got.Now, render.Asides(got)...)
 	}
+	granted := []api.Claim{*got.Claim}
+	resolve.Examine(granted)
+	got.Claim = &granted[0]
 	env.NoteProject(got.Claim.Project)
 	for _, aside := range render.Asides(got) {
 		env.Note("%s", aside)

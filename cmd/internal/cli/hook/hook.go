@@ -24,7 +24,6 @@ import (
 	"agentmail/cmd/internal/early"
 	"agentmail/configs"
 	"agentmail/daemon/api"
-	"agentmail/daemon/local"
 	"agentmail/hooks"
 	"agentmail/integrations/harness"
 )
@@ -50,14 +49,6 @@ func readPayload(env *cmdutil.Env, wait time.Duration, large func(gjson.Result))
 		return gjson.Result{}, nil
 	}
 	return harness.ReadPayload(io.MultiReader(bytes.NewReader(early.Taken), env.In), wait, large)
-}
-
-// pulses is empty if the store is elsewhere, where no lock of ours would show.
-func pulses(env *cmdutil.Env) local.Pulses {
-	if env.Client.URL != "" {
-		return ""
-	}
-	return local.Pulses(env.Client.Paths.Pulses())
 }
 
 func hookTimeout() time.Duration { return cmdutil.CurrentSettings().HookTimeout }

@@ -25,7 +25,8 @@ func MCPCommand(env *cmdutil.Env) *cobra.Command {
 			if opts.Service, err = env.Connect(); err != nil {
 				return err
 			}
-			opts.Remote, opts.Pulses = configs.IsRemote(), pulses(env)
+			opts.Remote = configs.IsRemote()
+			defer vouch(pulses(env), opts.Harness == "")()
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			return mcp.Serve(ctx, opts, env.In, cmdutil.Raw(env.Out))

@@ -44,7 +44,7 @@ func hooksCommand(env *cmdutil.Env) *cobra.Command {
 		edit("install", "Add the hooks that announce mail and guard claimed files", installer.Choice{Add: hooks, Alone: true}),
 		hooksStatusCommand(env),
 		edit("uninstall", "Remove the hooks", installer.Choice{Remove: hooks}),
-		hook.PreCommitCommand(env), hook.ScanCommand(env),
+		hook.PreCommitCommand(env), hook.ScanCommand(env), hook.PulseCommand(env),
 	)
 	return cmd
 }

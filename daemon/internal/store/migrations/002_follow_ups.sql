@@ -37,9 +37,9 @@ ALTER TABLE projects ADD COLUMN withheld TEXT NOT NULL DEFAULT '';
 ALTER TABLE projects ADD COLUMN remote TEXT NOT NULL DEFAULT '';
 ALTER TABLE projects ADD COLUMN names TEXT NOT NULL DEFAULT '';
 UPDATE projects SET remote = repository;
--- Its repository's folder, if that does not say where the main working tree is.
+-- Its repository's folder, once a working tree has been seen that may not be able to find the others.
 ALTER TABLE projects ADD COLUMN git_dir TEXT NOT NULL DEFAULT '';
--- The folders whose marker files name a project, which its key does not tell.
+-- The folders that belong to a project although its key does not tell: by a marker file, or by their git directory.
 CREATE TABLE marked_folders (
     project_id INTEGER NOT NULL REFERENCES projects,
     path       TEXT NOT NULL,
