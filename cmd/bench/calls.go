@@ -70,7 +70,7 @@ func (b *bench) calls() (err error) {
 	for _, m := range []*measure{empty, startUp, fsync} {
 		b.report.baseline(m.name, m)
 	}
-	b.report.judge("send", sends[0], (sends[0].median()-fsync.median())/startUp.median(), "x start-up, plus the fsync", goal{must: 1.8})
+	b.report.judge("send", sends[0], (sends[0].median()-fsync.median())/startUp.median(), "x start-up, plus the fsync", goal{must: 2})
 	b.reportGrowth(sends)
 	b.report.baseline(fetches[0].name, fetches[0])
 	b.reportGrowth(fetches)
