@@ -74,7 +74,7 @@ type daemon struct {
 
 // Run serves until ctx ends, or until the daemon has lost its store or socket.
 func Run(ctx context.Context, opts Options) (err error) {
-	debug.SetGCPercent(300) // the heap is small, and collecting it holds up the one writer
+	debug.SetGCPercent(200) // the heap is small, and collecting it holds up the one writer
 	lock, err := acquire(opts.Paths.Lock)
 	if err != nil {
 		return err

@@ -27,7 +27,7 @@ const (
 	// Memory may grow by the page caches of the store's connections, and by garbage.
 	spareMemory = 16 << 20
 	// longestJournal is twice what the store cuts it back to.
-	longestJournal = 96 << 20
+	longestJournal = 128 << 20
 )
 
 // soak does rounds of mixed work against one daemon and two MCP servers, and

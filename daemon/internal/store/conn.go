@@ -30,7 +30,7 @@ type conn struct {
 // which starves a writer. whileBusy starts it afresh. None of these writes to
 // the file, which may be a later release's. A long journal lets many writes of an index page share one checkpoint.
 const pragmas = "_pragma=busy_timeout(40)&_pragma=foreign_keys(1)&_pragma=temp_store(memory)" +
-	"&_pragma=journal_size_limit(50331648)&_pragma=wal_autocheckpoint(12000)&_pragma=fullfsync(1)"
+	"&_pragma=journal_size_limit(67108864)&_pragma=wal_autocheckpoint(15500)&_pragma=fullfsync(1)"
 
 func connect(path string, delegate func()) (*conn, error) {
 	_, err := os.Stat(path)

@@ -222,3 +222,7 @@ INSERT INTO messages_text (rowid, subject, body, names)
 -- Which differences in a name the checkout's volume overlooks. A prefix is folded whatever the volume.
 ALTER TABLE claim_paths ADD COLUMN folding TEXT NOT NULL DEFAULT '';
 UPDATE claim_paths SET prefix = folded(prefix) WHERE prefix != folded(prefix);
+
+-- Only the latest message's signature is ever compared, and without them a send splits fewer pages.
+DROP INDEX messages_by_sender;
+CREATE INDEX messages_by_sender ON messages (sender_key, created_at);
