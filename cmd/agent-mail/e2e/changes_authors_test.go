@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"agentmail/daemon/api"
 )
@@ -110,6 +111,9 @@ func TestABackgroundCommandsLateChangeIsCaught(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
 	ana.edit("a.txt", "a line 3\n", "precious\n").quiet()
 	bob.shell("make watch >/dev/null 2>&1 &").quiet()
+	// Files' times are coarse, so a change made at once would count as the call's own.
+	ended := time.Now()
+	eventually(t, "the call is clearly over", func() bool { return time.Since(ended) > 100*time.Millisecond })
 	u.shell("git checkout -q .")
 	wantIn(t, ana.stops(), "It may have been", bob.name)
 	ana.shell("agent-mail recover --all").ran()
