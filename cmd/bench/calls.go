@@ -12,12 +12,24 @@ const fetchOne = `{"limit":1,"mark_read":true}`
 
 func (w *world) sendOne() error { return w.send(neighbour, 0, w.freshBody()) }
 
+// addressee is the agent that agent 0 sends to.
+const addressee = 3 * projects
+
+// tellRecipients has them hear of their mail. If they stayed silent, its senders would
+// get a notice of that some minutes later, which would change what their hooks print.
+func (b *bench) tellRecipients() (err error) {
+	for _, w := range b.worlds() {
+		err = errors.Join(err, w.prompt(0), w.prompt(addressee))
+	}
+	return err
+}
+
 // calls measures sending and fetching mail, and the start of an MCP server.
 func (b *bench) calls() (err error) {
 	var sends, fetches []*measure
 	for _, w := range b.worlds() {
 		sends = append(sends, &measure{name: "send", once: func() error {
-			return w.command("", "Sent", "send", "--to", sessionID(3*projects), w.freshBody())()
+			return w.command("", "Sent", "send", "--to", sessionID(addressee), w.freshBody())()
 		}})
 	}
 	file, err := os.Create(b.small.home.Path("fsync"))
@@ -39,7 +51,7 @@ func (b *bench) calls() (err error) {
 		}}
 	}
 	first := firstResult("MCP, start to first tool result", "check_inbox", fetchOne, "more unread")
-	first.before = func() error { return errors.Join(fresh.stop(), b.large.sendOne()) }
+	first.before = func() error { return errors.Join(fresh.stop(), b.tellRecipients(), b.large.sendOne()) }
 	listing := firstResult(fmt.Sprintf("the same, if it lists %d agents", live), "list_sessions", "{}", "content")
 	empty, startUp := b.emptyProgram(), b.startUp()
 	if err := errors.Join(takeTurns(b.rounds, slices.Concat([]*measure{first, listing, empty, startUp, fsync}, sends)...), fresh.stop()); err != nil {
@@ -58,7 +70,7 @@ func (b *bench) calls() (err error) {
 			once:   func() error { return s.call("check_inbox", fetchOne, "more unread") },
 		})
 	}
-	if err := takeTurns(b.rounds, fetches...); err != nil {
+	if err := errors.Join(takeTurns(b.rounds, fetches...), b.tellRecipients()); err != nil {
 		return err
 	}
 	send, waiter, err := b.large.deliveryTimes(b.rounds)

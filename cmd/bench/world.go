@@ -115,10 +115,16 @@ func (w *world) caller(agent int) api.Caller {
 	return api.Caller{Place: api.Place{Project: projectKey(agent), Checkout: w.checkout}, Session: s}
 }
 
+// prompt starts a turn of an agent's, and so tells it of its mail.
+func (w *world) prompt(agent int) error {
+	_, err := api.Attend.Call(w.ctx, w.daemon, w.caller(agent), api.AttendRequest{Moment: api.Prompt})
+	return err
+}
+
 // resume brings the live agents online.
 func (w *world) resume() error {
 	for agent := range live {
-		if _, err := api.Attend.Call(w.ctx, w.daemon, w.caller(agent), api.AttendRequest{Moment: api.Prompt}); err != nil {
+		if err := w.prompt(agent); err != nil {
 			return err
 		}
 	}
