@@ -25,8 +25,8 @@ func newestFromEachAgent(c *roster.Call, scope roster.Scope) (needs []api.Need) 
 	for _, m := range store.All(c.Tx, func(row store.Row) (m letter) {
 		row.Scan(&m.id, &m.sender, &m.sent)
 		return m
-	}, `SELECT max(m.id), m.sender_id, m.created_at FROM (SELECT message_id FROM deliveries INDEXED BY deliveries_unread
-			WHERE agent_id = ?2 AND `+isUnread+` ORDER BY message_id DESC LIMIT ?4) d CROSS JOIN messages m ON m.id = d.message_id
+	}, `SELECT max(m.id), m.sender_id, m.created_at FROM (SELECT message_id FROM deliveries INDEXED BY deliveries_to_person
+			WHERE `+isToPerson+` ORDER BY message_id DESC LIMIT ?4) d CROSS JOIN messages m ON m.id = d.message_id
 		WHERE `+MessageInScope+` AND m.sender_id NOT IN (?2, ?3) GROUP BY m.sender_id`,
 		scope.Arg(), roster.OverseerID, roster.PostmasterID, needSample) {
 		if a := c.Agent(m.sender); a != nil {

@@ -262,7 +262,7 @@ func (v *visit) bell() bool {
 // spend records that the agents' waiting mail has had its wake or its extended turn.
 func spend(c *roster.Call, agents []int64) {
 	for _, agent := range agents {
-		const rousing = " deliveries INDEXED BY deliveries_rousing "
+		const rousing = " deliveries INDEXED BY deliveries_untold "
 		if store.Value[bool](c.Tx, "SELECT 1 FROM"+rousing+"WHERE agent_id = ? AND "+isRousing+" LIMIT 1", agent) {
 			c.Exec("UPDATE"+rousing+"SET rouses = 0 WHERE agent_id = ? AND "+isRousing, agent)
 		}

@@ -89,7 +89,7 @@ func ListMessages(c *roster.Call, req api.ListMessagesRequest) (api.MessageList,
 	}
 	if req.Agent != "" {
 		req.IDs = store.Column[int64](c.Tx, `WITH a AS (SELECT id FROM agents WHERE uid = ?1)
-			SELECT * FROM (SELECT id FROM messages WHERE sender_id = (SELECT id FROM a) ORDER BY id DESC LIMIT ?2)
+			SELECT * FROM (SELECT id FROM messages WHERE sender_id = (SELECT id FROM a) ORDER BY created_at DESC, id DESC LIMIT ?2)
 			UNION SELECT * FROM (SELECT message_id FROM deliveries WHERE agent_id = (SELECT id FROM a) AND (role != ?3 OR ?4) ORDER BY message_id DESC LIMIT ?2)
 			ORDER BY 1 DESC LIMIT ?2`, req.Agent, w.limit, roleBCC, w.actor.Person)
 	}

@@ -15,12 +15,15 @@ const (
 	roleSubscriber = "subscriber"
 )
 
-// Conditions on deliveries, each spelled as its partial index is.
+// Conditions on deliveries, each spelled so that its partial index is used.
 const (
-	isUnread      = "disposition = 'accepted' AND read_at = 0"
-	isWaiting     = isUnread + " AND fetched_at = 0"
-	isUnannounced = isWaiting + " AND notified_at = 0"
-	isRousing     = isWaiting + " AND rouses > 0"
+	isUnread   = "disposition = 'accepted' AND read_at = 0"
+	isWaiting  = isUnread + " AND fetched_at = 0"
+	isFetched  = isUnread + " AND fetched_at > 0"
+	isToPerson = "agent_id = 1 AND " + isUnread
+	isRousing  = isWaiting + " AND rouses > 0"
+	// isUnannounced lists every value of rouses, which comes before notified_at in the index.
+	isUnannounced = isWaiting + " AND rouses IN (0, 1, 2) AND notified_at = 0"
 	isUnpushed    = isWaiting + " AND pushed_at = 0"
 	isHeld        = "disposition = 'held'"
 	// isHeldByPolicy leaves out mail that waits for a contact to be approved.

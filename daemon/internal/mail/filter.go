@@ -21,9 +21,9 @@ func (p *page) addFiltered(c *roster.Call, f api.MailFilter) (more bool, err err
 	if p.budget > 0 {
 		limit = min(limit, p.budget/50) // no message is shorter
 	}
-	newest := func(from, since string) (ids []int64) {
+	newest := func(from, since, order string) (ids []int64) {
 		for _, agent := range actor.IDs {
-			ids = append(ids, store.Column[int64](c.Tx, from+" AND "+since+" > ?2 AND m.created_at <= ?3 AND m.importance >= ?4 ORDER BY 1 DESC LIMIT ?5",
+			ids = append(ids, store.Column[int64](c.Tx, from+" AND "+since+" > ?2 AND m.created_at <= ?3 AND m.importance >= ?4 ORDER BY "+order+" LIMIT ?5",
 				agent, f.Since, cmp.Or(f.Until, math.MaxInt64), f.Least.Rank(), limit+1)...)
 		}
 		return ids
@@ -35,17 +35,17 @@ func (p *page) addFiltered(c *roster.Call, f api.MailFilter) (more bool, err err
 		}
 		// Until it is fetched, mail that was held or on its way is as new as its arrival, or one who polls would never see it.
 		return newest("SELECT d.message_id FROM deliveries d "+index+" CROSS JOIN messages m ON m.id = d.message_id WHERE d.agent_id = ?1 AND "+condition,
-			"iif((held_at > 0 OR m.machine != '') AND fetched_at = 0, disposed_at, m.created_at)")
+			"iif((held_at > 0 OR m.machine != '') AND fetched_at = 0, disposed_at, m.created_at)", "d.message_id DESC")
 	}
 
 	var first, rest []int64
 	if f.Sent || f.Both {
-		rest = newest("SELECT m.id FROM messages m WHERE m.sender_id = ?1", "m.created_at")
+		rest = newest("SELECT m.id FROM messages m WHERE m.sender_id = ?1", "m.created_at", "m.created_at DESC, m.id DESC")
 	}
 	switch {
 	case f.Sent:
 	case f.Unread:
-		first, rest = received("INDEXED BY deliveries_waiting", isWaiting), append(rest, received("INDEXED BY deliveries_unread", isUnread)...)
+		first, rest = received("INDEXED BY deliveries_waiting", isWaiting), append(rest, received("INDEXED BY deliveries_fetched", isFetched)...)
 	default:
 		first, rest = received("INDEXED BY deliveries_waiting", isWaiting), append(rest, received("", "disposition = 'accepted'")...)
 	}

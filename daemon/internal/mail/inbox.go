@@ -142,7 +142,7 @@ func (box mailbox) candidates(c *roster.Call, req api.InboxRequest) (ids []int64
 	waiting := oldestWaiting(c, box.actor.IDs, limit)
 	ids = waiting
 	if !req.New && (limit < 0 || len(ids) < limit) {
-		for _, id := range collect(c, box.actor.IDs, "INDEXED BY deliveries_unread WHERE agent_id = ? AND "+isUnread+" AND fetched_at > 0 ORDER BY message_id", limit) {
+		for _, id := range collect(c, box.actor.IDs, "INDEXED BY deliveries_fetched WHERE agent_id = ? AND "+isFetched+" ORDER BY message_id", limit) {
 			// Two identities of one session may each have a copy.
 			if _, twice := slices.BinarySearch(waiting, id); !twice {
 				ids = append(ids, id)

@@ -43,10 +43,10 @@ func needOf(kind api.NeedKind, a *roster.Agent, m *message, format string, args 
 
 func forThePerson(c *roster.Call, scope roster.Scope) (needs []api.Need, unlisted int) {
 	// A stopped loop is listed for as long as it lasts, and not again for its notice.
-	const unread = "FROM deliveries d INDEXED BY deliveries_unread CROSS JOIN messages m ON m.id = d.message_id WHERE " +
-		MessageInScope + " AND d.agent_id = ?2 AND " + isUnread + " AND NOT (m.sender_id IS ?3 AND m.type = ?4)"
-	args := []any{scope.Arg(), roster.OverseerID, roster.PostmasterID, loopNotice}
-	for _, id := range store.Column[int64](c.Tx, "SELECT m.id "+unread+" ORDER BY d.message_id DESC LIMIT ?5", append(args, needSample)...) {
+	const unread = "FROM deliveries d INDEXED BY deliveries_to_person CROSS JOIN messages m ON m.id = d.message_id WHERE " +
+		MessageInScope + " AND " + isToPerson + " AND NOT (m.sender_id IS ?2 AND m.type = ?3)"
+	args := []any{scope.Arg(), roster.PostmasterID, loopNotice}
+	for _, id := range store.Column[int64](c.Tx, "SELECT m.id "+unread+" ORDER BY d.message_id DESC LIMIT ?4", append(args, needSample)...) {
 		m := read(c, id)
 		sender, verb := &roster.Agent{Name: m.From}, "wrote to you"
 		switch {

@@ -38,8 +38,8 @@ func announce(c *roster.Call, agents []int64) *api.Waiting {
 	}
 	for _, agent := range agents {
 		if hasUnannounced(c, agent) {
-			queueReceipts(c, "INDEXED BY deliveries_unannounced WHERE agent_id = ? AND "+isUnannounced, agent)
-			c.Exec("UPDATE deliveries INDEXED BY deliveries_unannounced SET notified_at = ? WHERE agent_id = ? AND "+isUnannounced, c.Now, agent)
+			queueReceipts(c, "INDEXED BY deliveries_untold WHERE agent_id = ? AND "+isUnannounced, agent)
+			c.Exec("UPDATE deliveries INDEXED BY deliveries_untold SET notified_at = ? WHERE agent_id = ? AND "+isUnannounced, c.Now, agent)
 			changed(c, agent, 0)
 		}
 	}
@@ -47,7 +47,7 @@ func announce(c *roster.Call, agents []int64) *api.Waiting {
 }
 
 func hasUnannounced(c *roster.Call, agent int64) bool {
-	return store.Value[bool](c.Tx, "SELECT 1 FROM deliveries INDEXED BY deliveries_unannounced WHERE agent_id = ? AND "+isUnannounced+" LIMIT 1", agent)
+	return store.Value[bool](c.Tx, "SELECT 1 FROM deliveries INDEXED BY deliveries_untold WHERE agent_id = ? AND "+isUnannounced+" LIMIT 1", agent)
 }
 
 func summarize(c *roster.Call, agents []int64) *api.Waiting {

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -207,10 +208,10 @@ func sharedProject(c *roster.Call, repository string) (roster.Project, error) {
 // backlog arrives all at once. Those cannot run backwards or ahead, so a sender
 // gains nothing by lying. Twice the limit leaves room for clocks that differ.
 func (d *draft) checkPace(c *roster.Call, written api.Time) error {
-	latest := store.Value[api.Time](c.Tx, "SELECT coalesce(max(created_at), 0) FROM messages WHERE sender_key = ?", d.senderKey)
+	latest := store.Value[api.Time](c.Tx, "SELECT coalesce(max(created_at), 0) FROM "+d.sentBetween(), d.sender(), 0, math.MaxInt64)
 	d.at = min(c.Now, max(written, latest, c.Now.Add(-365*24*time.Hour)))
-	if limit := c.Settings.RateLimit; limit > 0 && store.Value[bool](c.Tx, "SELECT 1 FROM messages WHERE "+sentWithin+" LIMIT 1 OFFSET ?",
-		d.senderKey, d.at.Add(-time.Minute), d.at, 2*limit-1) {
+	if limit := c.Settings.RateLimit; limit > 0 && store.Value[bool](c.Tx, "SELECT 1 FROM "+d.sentBetween()+" LIMIT 1 OFFSET ?",
+		d.sender(), d.at.Add(-time.Minute), d.at, 2*limit-1) {
 		return api.Errorf(api.RateLimited, "rate limited: message_rate_limit_per_minute is %d there", limit)
 	}
 	// A machine can make up senders, so there is also a bound that it cannot get round.

@@ -34,8 +34,22 @@ func (d *draft) keepKey(c *roster.Call, message int64) {
 	}
 }
 
-// The upper bound ignores mail from before a clock was set back.
-const sentWithin = "sender_key = ? AND created_at > ? AND created_at <= ?"
+// sentBetween finds the sender's earlier mail, given d.sender() and two times.
+// The later of those leaves out mail from before a clock was set back.
+func (d *draft) sentBetween() string {
+	const between = " AND created_at > ? AND created_at <= ?"
+	if d.senderID == 0 {
+		return "messages INDEXED BY messages_by_label WHERE sender_id IS NULL AND sender_key = ?" + between
+	}
+	return "messages INDEXED BY messages_by_sender WHERE sender_id = ?" + between
+}
+
+func (d *draft) sender() any {
+	if d.senderID == 0 {
+		return d.senderKey
+	}
+	return d.senderID
+}
 
 // differsFrom says what sets an earlier message apart from the draft, or "" if the draft is a retry of it.
 func (d *draft) differsFrom(c *roster.Call, actor *roster.Actor, id int64) string {
@@ -85,8 +99,8 @@ func (d *draft) recentTwin(c *roster.Call, signature []byte) int64 {
 	if meant || c.Settings.DuplicateWindow == 0 || d.AuditTo != "" {
 		return 0
 	}
-	twin := store.Value[int64](c.Tx, "SELECT iif(signature = ?, id, 0) FROM messages WHERE "+sentWithin+" ORDER BY created_at DESC, id DESC LIMIT 1",
-		signature, d.senderKey, c.Now.Add(-c.Settings.DuplicateWindow), c.Now)
+	twin := store.Value[int64](c.Tx, "SELECT iif(signature = ?, id, 0) FROM "+d.sentBetween()+" ORDER BY created_at DESC, id DESC LIMIT 1",
+		signature, d.sender(), c.Now.Add(-c.Settings.DuplicateWindow), c.Now)
 	if twin == 0 {
 		return 0
 	}
@@ -111,8 +125,8 @@ func (d *draft) checkRate(c *roster.Call) error {
 		oldest = store.Value[api.Time](c.Tx, `SELECT created_at FROM messages WHERE stranger AND machine = '' AND created_at > ? AND created_at <= ?
 			ORDER BY created_at DESC LIMIT 1 OFFSET ?`, minuteAgo, c.Now, limit-1)
 	case d.AuditTo == "": // a record is of something that has happened already
-		oldest = store.Value[api.Time](c.Tx, "SELECT created_at FROM messages WHERE "+sentWithin+" AND audit_to = '' ORDER BY created_at DESC LIMIT 1 OFFSET ?",
-			d.senderKey, minuteAgo, c.Now, limit-1)
+		oldest = store.Value[api.Time](c.Tx, "SELECT created_at FROM "+d.sentBetween()+" AND audit_to = '' ORDER BY created_at DESC LIMIT 1 OFFSET ?",
+			d.sender(), minuteAgo, c.Now, limit-1)
 	}
 	if oldest == 0 {
 		return nil

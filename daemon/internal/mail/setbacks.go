@@ -68,8 +68,8 @@ func followUpOn(c *roster.Call, agent int64) {
 func Sweep(c *roster.Call) {
 	for _, id := range store.Column[int64](c.Tx, `WITH open AS (SELECT agent_id AS id FROM sessions INDEXED BY sessions_open WHERE ended_at = 0)
 		SELECT id FROM (SELECT id FROM open UNION ALL SELECT a.id FROM open CROSS JOIN agents a ON a.owner_id = open.id) listener
-		WHERE EXISTS (SELECT 1 FROM (SELECT outlook FROM deliveries INDEXED BY deliveries_unannounced
-			WHERE agent_id = listener.id AND `+isUnannounced+` ORDER BY message_id DESC LIMIT 20) WHERE outlook IN (?, ?, ?))`,
+		WHERE EXISTS (SELECT 1 FROM (SELECT outlook, notified_at FROM deliveries INDEXED BY deliveries_waiting
+			WHERE agent_id = listener.id AND `+isWaiting+` ORDER BY message_id DESC LIMIT 20) WHERE notified_at = 0 AND outlook IN (?, ?, ?))`,
 		api.WakingNow, api.AfterItsTool, api.AtTurnEnd) {
 		followUpOn(c, id)
 	}

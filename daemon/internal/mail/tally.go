@@ -33,9 +33,10 @@ func tallyOf(c *roster.Call, agents ...int64) (t tally) {
 	case 1:
 		piles = store.All(c.Tx, scanPile, "SELECT fetched, importance, count FROM tallies WHERE agent_id = ?", agents[0])
 	default:
-		piles = store.All(c.Tx, scanPile, `SELECT fetched, importance, count(*) FROM (SELECT min(fetched_at != 0) AS fetched, importance
-			FROM deliveries INDEXED BY deliveries_unread WHERE `+isUnread+` AND agent_id IN (SELECT value FROM json_each(?)) GROUP BY message_id) GROUP BY 1, 2`,
-			store.List(agents))
+		const copies, theirs = "SELECT message_id, fetched_at, importance FROM deliveries INDEXED BY ", " AND agent_id IN (SELECT value FROM json_each(?1))"
+		piles = store.All(c.Tx, scanPile, `SELECT fetched, importance, count(*) FROM (SELECT min(fetched_at != 0) AS fetched, importance FROM (
+				`+copies+`deliveries_waiting WHERE `+isWaiting+theirs+` UNION ALL `+copies+`deliveries_fetched WHERE `+isFetched+theirs+`
+			) GROUP BY message_id) GROUP BY 1, 2`, store.List(agents))
 	}
 	for _, p := range piles {
 		t.unread += p.count

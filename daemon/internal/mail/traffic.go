@@ -65,8 +65,7 @@ func Volume(c *roster.Call, scope roster.Scope) []api.Hour {
 		row.Scan(&h.Start, &h.Count)
 		return h
 	}, `SELECT hour, sum(count) FROM (SELECT hour, project_id, count FROM volume WHERE hour >= ?2
-			UNION ALL SELECT created_at / ?4, project_id, -1 FROM messages INDEXED BY messages_by_sender
-			WHERE sender_key = (SELECT sender_key FROM messages WHERE sender_id = ?5 LIMIT 1) AND created_at >= ?2 * ?4)
+			UNION ALL SELECT created_at / ?4, project_id, -1 FROM messages INDEXED BY messages_by_sender WHERE sender_id = ?5 AND created_at >= ?2 * ?4)
 		WHERE hour <= ?3 AND `+roster.InScope("project_id")+" GROUP BY hour", scope.Arg(), first, c.Now/hour, hour, roster.PostmasterID) {
 		hours[counted.Start-first].Count = counted.Count
 	}

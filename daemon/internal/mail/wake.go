@@ -13,7 +13,7 @@ import (
 // wakeLapse is how long a wake may go unanswered before another is sent.
 const wakeLapse = 2 * time.Minute
 
-// How readily a delivery wakes its recipient.
+// How readily a delivery wakes its recipient. [isUnannounced] must list any value that is added.
 const (
 	rousesIfAll     = 1
 	rousesByDefault = 2
@@ -42,7 +42,7 @@ func wakeable(c *roster.Call, a *roster.Agent) []int64 {
 
 func hasRousing(c *roster.Call, agents []int64) bool {
 	return slices.ContainsFunc(agents, func(agent int64) bool {
-		return store.Value[bool](c.Tx, "SELECT 1 FROM deliveries INDEXED BY deliveries_rousing WHERE agent_id = ? AND "+isRousing+" AND rouses >= ? LIMIT 1",
+		return store.Value[bool](c.Tx, "SELECT 1 FROM deliveries INDEXED BY deliveries_untold WHERE agent_id = ? AND "+isRousing+" AND rouses >= ? LIMIT 1",
 			agent, leastRousing(c))
 	})
 }
@@ -64,7 +64,7 @@ func dueWakes(c *roster.Call) (due []*roster.Agent) {
 	if !c.World.Waking {
 		return nil
 	}
-	const rousing = "EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_rousing WHERE " + isRousing + " AND rouses >= ?1 AND agent_id "
+	const rousing = "EXISTS (SELECT 1 FROM deliveries INDEXED BY deliveries_untold WHERE " + isRousing + " AND rouses >= ?1 AND agent_id "
 	for _, id := range store.Column[int64](c.Tx, `SELECT s.agent_id FROM sessions s INDEXED BY sessions_open
 		WHERE s.ended_at = 0 AND s.wake_address != ''
 			AND (`+rousing+`= s.agent_id) OR `+rousing+`IN (SELECT id FROM agents WHERE owner_id = s.agent_id)))`, leastRousing(c)) {

@@ -223,6 +223,14 @@ INSERT INTO messages_text (rowid, subject, body, names)
 ALTER TABLE claim_paths ADD COLUMN folding TEXT NOT NULL DEFAULT '';
 UPDATE claim_paths SET prefix = folded(prefix) WHERE prefix != folded(prefix);
 
--- Only the latest message's signature is ever compared, and without them a send splits fewer pages.
+-- Each index that starts with an agent costs a send one more page, so as few as can be cover new mail.
 DROP INDEX messages_by_sender;
-CREATE INDEX messages_by_sender ON messages (sender_key, created_at);
+DROP INDEX messages_by_sender_id;
+CREATE INDEX messages_by_sender ON messages (sender_id, created_at);
+CREATE INDEX messages_by_label ON messages (sender_key, created_at) WHERE sender_id IS NULL;
+DROP INDEX deliveries_unread;
+CREATE INDEX deliveries_fetched ON deliveries (agent_id, message_id) WHERE disposition = 'accepted' AND read_at = 0 AND fetched_at > 0;
+CREATE INDEX deliveries_to_person ON deliveries (message_id) WHERE agent_id = 1 AND disposition = 'accepted' AND read_at = 0;
+DROP INDEX deliveries_unannounced;
+DROP INDEX deliveries_rousing;
+CREATE INDEX deliveries_untold ON deliveries (agent_id, rouses, notified_at) WHERE disposition = 'accepted' AND read_at = 0 AND fetched_at = 0;
