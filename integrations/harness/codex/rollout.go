@@ -22,9 +22,6 @@ func (Harness) ReadProfile(file string) (api.Profile, bool) {
 	var profile api.Profile
 	waiting := map[string]bool{}
 	for line := range strings.Lines(tail) {
-		if !strings.HasPrefix(line, `{"`) {
-			continue // the tail starts within it
-		}
 		payload := gjson.Get(line, "payload")
 		switch payload.Get("type").Str {
 		case "task_started":

@@ -21,9 +21,6 @@ func (Harness) ReadProfile(file string) (api.Profile, bool) {
 	}
 	var profile api.Profile
 	for line := range strings.Lines(tail) {
-		if !strings.HasPrefix(line, `{"type":`) {
-			continue // the tail starts within it
-		}
 		event := gjson.Parse(line)
 		switch kind := event.Get("type").Str; {
 		case kind == "permission.completed":

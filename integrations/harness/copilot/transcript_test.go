@@ -15,6 +15,9 @@ func TestTheTranscriptShowsWhatRunsNoHook(t *testing.T) {
 	}
 	failed := func(kind string) string { return line("session.error", `,"data":{"errorType":"`+kind+`"}`) }
 	const subagent = `,"agentId":"a"`
+	// What is read of a long transcript starts at this object, which is inside a tool's result.
+	quoted := line("abort", "") + "}"
+	quoted += strings.Repeat(" ", 64<<10-len(quoted))
 	for name, c := range map[string]struct {
 		lines         []string
 		settled, idle bool
@@ -26,6 +29,7 @@ func TestTheTranscriptShowsWhatRunsNoHook(t *testing.T) {
 		"an error":            {[]string{strings.Repeat("x", 1<<20), failed("query")}, true, true, api.Failed},
 		"a spent quota":       {[]string{failed("quota"), line("assistant.turn_start", subagent)}, true, true, api.Limited},
 		"a subagent's error":  {[]string{line("session.error", subagent)}, false, false, ""},
+		"a line that is cut":  {[]string{`{"type":"tool.execution_complete","data":` + quoted}, false, false, ""},
 		"the next turn":       {[]string{failed("query"), line("assistant.turn_start", "")}, true, false, ""},
 	} {
 		file := filepath.Join(t.TempDir(), "events.jsonl")
