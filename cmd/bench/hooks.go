@@ -55,9 +55,15 @@ func (b *bench) peerCheck() ([]*measure, error) {
 		return nil, nil
 	}
 	home := b.small.home.With("AMQ_NO_UPDATE_CHECK=1")
-	amq := func(args ...string) error { return home.Command(b.ctx, home.Dir, b.amq, args...).Run() }
+	amq := func(args ...string) error {
+		cmd := home.Command(b.ctx, home.Dir, b.amq, append(args, "--root", home.Path("amq"))...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w: %.300s", cmd.Args, err, out)
+		}
+		return nil
+	}
 	check := &measure{name: "amq list --new", once: func() error { return amq("list", "--me", "codex", "--new") }}
-	return []*measure{check}, amq("coop", "init")
+	return []*measure{check}, amq("init", "--agents", "claude,codex")
 }
 
 func (b *bench) hooksAlone() error {

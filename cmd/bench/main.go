@@ -91,10 +91,24 @@ func exitIf(err error) {
 	}
 }
 
+// choose returns the parts that a list names, or all of them for an empty list.
+func choose(list string) ([]part, error) {
+	if list == "" {
+		return parts, nil
+	}
+	names := strings.Split(list, ",")
+	for _, name := range names {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
+			return nil, fmt.Errorf("there is no part %q; see -help", name)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(names, p.name) }), nil
+}
+
 func (b *bench) run(binary, empty string, most int, seeds, only string) (err error) {
-	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return only != "" && !slices.Contains(strings.Split(only, ","), p.name) })
-	if len(chosen) == 0 {
-		return fmt.Errorf("there is no part %q; see -help", only)
+	chosen, err := choose(only)
+	if err != nil {
+		return err
 	}
 	if b.binary, err = filepath.Abs(binary); err != nil {
 		return err
