@@ -47,6 +47,8 @@ type Client struct {
 	Warn func(string)
 
 	direct atomic.Bool
+	// hung is when a request last went round a silent daemon.
+	hung atomic.Pointer[time.Time]
 
 	mu       sync.Mutex
 	engine   *engine.Engine
@@ -60,7 +62,10 @@ func (c *Client) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 		return c.Daemon().Do(ctx, req)
 	}
 	start := time.Now()
-	result, err := c.Daemon().Do(ctx, req)
+	result, err := c.askDaemon(ctx, req)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		defer func() { c.hung.Store(new(time.Now())) }()
+	}
 	outgrown := api.Is(err, api.VersionSkew) || api.Is(err, api.StoreTooNew)
 	direct := outgrown || errors.Is(err, ErrNoDaemon)
 	c.direct.Store(direct)
@@ -79,6 +84,14 @@ func (c *Client) Do(ctx context.Context, req api.Request) (json.RawMessage, erro
 		err = api.Errorf(failure.Code, "the daemon took the request and gave no answer, so this may or may not have been done; %s", failure.Message)
 	}
 	return result, err
+}
+
+// askDaemon leaves a silent daemon alone for a second, or a hook would spend all of its time finding that out again.
+func (c *Client) askDaemon(ctx context.Context, req api.Request) (json.RawMessage, error) {
+	if hung := c.hung.Load(); hung != nil && time.Since(*hung) < time.Second {
+		return nil, ErrNoDaemon
+	}
+	return c.Daemon().Do(ctx, req)
 }
 
 // Direct reports whether the last request was run in this process.
