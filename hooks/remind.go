@@ -147,7 +147,11 @@ func NoticeText(n api.Notice, advice string) string {
 	var sentences []string
 	words := wordsFor(n.Tools)
 	if n.Name != "" {
-		sentences = append(sentences, fmt.Sprintf("You are %q, with %s in this project; %s.", n.Name, render.Count(n.Peers, "other agent"), words.peers))
+		peers := render.Count(n.Peers, "other agent") + " in this project"
+		if n.PeerNames != "" {
+			peers += " (" + n.PeerNames + ")"
+		}
+		sentences = append(sentences, fmt.Sprintf("You are %q, with %s; %s.", n.Name, peers, words.peers))
 		if advice != "" {
 			sentences = append(sentences, advice)
 		}
@@ -175,11 +179,11 @@ type toolWords struct {
 func wordsFor(toolSet string) toolWords {
 	switch toolSet {
 	case "mailbox":
-		return toolWords{"resource://agents lists them, and send_message writes to them", "fetch_inbox", true}
+		return toolWords{"send_message writes to them, and resource://agents lists them", "fetch_inbox", true}
 	case "team":
-		return toolWords{"listAgents shows who, and sendMessage writes to them", "getInbox", false}
+		return toolWords{"sendMessage writes to them, and listAgents lists them", "getInbox", false}
 	}
-	return toolWords{"list_sessions shows who, and send_mail writes to them", "check_inbox", false}
+	return toolWords{"send_mail writes to them, and list_sessions shows what they are doing", "check_inbox", false}
 }
 
 func mailText(w api.Waiting, now api.Time, words toolWords) string {

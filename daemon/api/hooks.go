@@ -93,10 +93,12 @@ type Dialog struct {
 // authority, so it holds counts, ids and registered names, and no peer's text.
 type Notice struct {
 	// Name is set, once, to tell an agent that has Peers what it is called.
-	Name  string   `json:"name,omitzero"`
-	Peers int      `json:"peers,omitzero"`
-	Mail  *Waiting `json:"mail,omitzero"`
-	// Warning is news of lost work, or what the guard could not say at the time.
+	Name  string `json:"name,omitzero"`
+	Peers int    `json:"peers,omitzero"`
+	// PeerNames lists them, each in quotes, if they are few.
+	PeerNames string   `json:"peer_names,omitzero"`
+	Mail      *Waiting `json:"mail,omitzero"`
+	// Warning is news of lost work or of a claim, or what the guard could not say at the time.
 	Warning string `json:"warning,omitzero"`
 	// Wake answers a [Bell]: the session should start a turn.
 	Wake bool `json:"wake,omitzero"`

@@ -114,6 +114,7 @@ type ArrivalsRequest struct {
 	// ReplyTo narrows the wait to replies to one message.
 	ReplyTo int64 `json:"reply_to,omitzero"`
 	// Conversing also takes any new direct mail from that message's recipients for its answer, and gives up once none of them can answer.
+	// While some have yet to answer, it leaves out the answers that have been seen.
 	Conversing bool `json:"conversing,omitzero"`
 	// After is for callers who are no agent: they wait for any message to the
 	// project with a greater id. If nil, nothing is ready and Latest says where to start.
@@ -125,14 +126,16 @@ type Arrived struct {
 	IDs []int64 `json:"ids"`
 	// Latest is the newest message id in the store.
 	Latest int64 `json:"latest"`
-	// Awaited are the first few recipients of a message that has no answer yet. Hopeless is true if none can give one.
+	// Awaited are the first few recipients that have yet to answer. Hopeless is true if none can.
 	Awaited  []Recipient `json:"awaited,omitzero"`
 	Hopeless bool        `json:"hopeless,omitzero"`
-	Now      Time        `json:"now"`
+	// Wanted is true if a conversing waiter has other mail that should not be kept waiting.
+	Wanted bool `json:"wanted,omitzero"`
+	Now    Time `json:"now"`
 }
 
 // Ready reports whether the wait is over.
-func (a Arrived) Ready() bool { return len(a.IDs) > 0 || a.Hopeless }
+func (a Arrived) Ready() bool { return len(a.IDs) > 0 || a.Hopeless || a.Wanted }
 
 // AttachmentRequest names an attachment. Name may be empty if there is only one.
 type AttachmentRequest struct {

@@ -90,7 +90,7 @@ func TestMCPClaimTools(t *testing.T) {
 	wantSame(t, "the grant", alice.call("claim_path", `{"paths":["a.go","./b.go"],"reason":"rename","ttl_seconds":7200}`), "2 files claimed (claim 1):\n  a.go\n  b.go")
 	alice.call("claim_path", `{"path":"*.go"}`, "1 glob claimed (claim 2)")
 	bob.refuses("claim_path", `{"paths":["c.md","b.go"]}`, "FILE_RESERVATION_CONFLICT",
-		`b.go is claimed by alice (1); active, 1h left, as a.go, b.go, reason "rename"; `, "alice (2)", "you will be told when the holder lets go")
+		`b.go is claimed by alice (1); active, 1h left, in a claim on a.go, b.go, reason "rename"; `, "alice (2)", "you will be told when the holder lets go")
 	submatch(t, `\A1 file a.go, b.go — alice \[\S+\] \[reason "rename"\] \[expires \S+\]\n2 glob \*\.go — alice \[\S+\]\z`, bob.call("list_claims", `{}`))
 	bob.refuses("release_claim", `{"claim_id":"1"}`, "FORBIDDEN", "alice")
 	alice.call("release_claim", `{"claim_id":1}`, "released 1 file a.go, b.go — alice")

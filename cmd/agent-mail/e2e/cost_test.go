@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"agentmail/integrations/harness"
@@ -11,7 +12,7 @@ import (
 func TestAQuestionAndItsAnswerTakeThreeCalls(t *testing.T) {
 	withAndWithoutDaemon(t, func(t *testing.T, u *user) {
 		ana, bob := u.worker("claude", "ana"), u.worker("gemini", "bob")
-		ana.hears() // each has been told its name
+		wantIn(t, ana.hears(), bob.name) // each has been told its name, and the other's
 		bob.hears()
 		asker, answerer := ana.core(), bob.core()
 		answer := make(chan string)
@@ -39,10 +40,61 @@ func TestAWaitEndsAtOnceIfTheRecipientHasExited(t *testing.T) {
 	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Ready?"}`)
 	tools.call("wait_for_mail", `{"reply_to":1,"timeout_seconds":0.01}`, bob.plainName()+" has not read it, and is")
 	bob.run("send", "--to", ana.plainName(), "looks good, merging")
+	tools.call("wait_for_mail", `{"reply_to":1}`, "[crossed with 1]: looks good", "no answer yet")
 	tools.call("wait_for_mail", `{"reply_to":1,"timeout_seconds":0.01}`, "nothing arrived")
 	bob.close()
 	tools.call("wait_for_mail", `{"reply_to":1}`, "no answer is coming", bob.plainName()+" has exited")
 	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Still there?","wait":true}`, "no answer is coming")
+}
+
+func TestAgentsThatWaitForEachOtherAreNotKeptWaiting(t *testing.T) {
+	withAndWithoutDaemon(t, func(t *testing.T, u *user) {
+		ana, bob, cat := u.worker("claude", "ana"), u.worker("gemini", "bob"), u.worker("claude", "cat")
+		for _, ring := range [][]worker{{ana, bob}, {ana, bob, cat}} {
+			var asking sync.WaitGroup
+			for i, w := range ring {
+				tools, before, after := w.core(), ring[(i+len(ring)-1)%len(ring)], ring[(i+1)%len(ring)]
+				asking.Go(func() {
+					question := fmt.Sprintf(`{"to":%s,"message":"Which half do you take, of %d?","wait":true}`, after.name, len(ring))
+					wantIn(t, tools.call("send_mail", question), "from "+before.plainName(), "Which half")
+				})
+			}
+			asking.Wait()
+		}
+	})
+}
+
+func TestOnlyMailThatWouldWakeAnAgentCutsItsWaitShort(t *testing.T) {
+	u, ana, bob := twoWorkers(t)
+	cat, tools := u.worker("claude", "cat"), ana.core()
+	const briefly = `{"reply_to":1,"timeout_seconds":0.01}`
+	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Ready?"}`)
+	cat.run("send", "for your information")
+	tools.call("wait_for_mail", briefly, "nothing arrived")
+	cat.run("send", "--importance", "urgent", "stop")
+	tools.call("wait_for_mail", `{"reply_to":1}`, "[urgent]: stop", "no answer yet; "+bob.plainName()+" has not read it")
+	ana.run("mute")
+	cat.run("send", "--to", ana.plainName(), "a word?")
+	tools.call("wait_for_mail", briefly, "nothing arrived")
+}
+
+func TestAWaitGoesOnForThoseWhoHaveYetToAnswer(t *testing.T) {
+	for name, answer := range map[string]func(asker, w worker, text string){
+		"by replies":    func(_, w worker, text string) { w.run("reply", "1", text) },
+		"by plain mail": func(asker, w worker, text string) { w.run("inbox"); w.run("send", "--to", asker.plainName(), text) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			u, ana, bob := twoWorkers(t)
+			cat, onlooker, tools := u.worker("claude", "cat"), u.worker("claude", "dan"), ana.core()
+			tools.call("send_mail", fmt.Sprintf(`{"to":[%s,%s],"cc":%s,"message":"Ready?"}`, bob.name, cat.name, onlooker.name))
+			answer(ana, bob, "the lexer is")
+			first := tools.call("wait_for_mail", `{"reply_to":1}`, "the lexer is", "not all have answered; "+cat.plainName()+" has not read it")
+			wantNotIn(t, first, onlooker.plainName())
+			wantNotIn(t, tools.call("wait_for_mail", `{"reply_to":1,"timeout_seconds":0.01}`, "nothing arrived", cat.plainName()), bob.plainName())
+			answer(ana, cat, "the parser is")
+			wantNotIn(t, tools.call("wait_for_mail", `{"reply_to":1}`, "the parser is"), "not all")
+		})
+	}
 }
 
 func TestCoreMarksWhatItReturnsAsRead(t *testing.T) {
@@ -56,6 +108,12 @@ func TestCoreMarksWhatItReturnsAsRead(t *testing.T) {
 	ana.run("send", "--to", bob.plainName(), "kept")
 	tools.call("check_inbox", `{"mark_read":false}`, "kept")
 	tools.call("check_inbox", `{}`, "kept")
+	ana.run("send", "--to", bob.plainName(), "awaited")
+	tools.call("wait_for_mail", `{"mark_read":false}`, "awaited")
+	tools.call("check_inbox", `{}`, "awaited")
+	ana.run("send", "--to", bob.plainName(), "meanwhile")
+	tools.call("send_mail", `{"to":`+ana.name+`,"message":"Ready?","wait":true,"mark_read":false}`, "meanwhile")
+	tools.call("check_inbox", `{}`, "meanwhile")
 }
 
 func TestCoreWritesForAModel(t *testing.T) {

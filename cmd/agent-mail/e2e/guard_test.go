@@ -18,7 +18,10 @@ func TestGuardDeniesAnEditUntilTheRelease(t *testing.T) {
 	ana.edits("src/y.go").passed()
 
 	ana.run("release", "--all")
-	wantIn(t, bob.prompt("bob"), "unread message")
+	// The hook says it all, and nothing that the holder chose.
+	wantSame(t, "the news", bob.prompt("bob"), "agent-mail: Claim 1 of "+ana.name+", which turned you away, is over (released). You can try again.")
+	wantSame(t, "what is left to tell", bob.prompt("bob"), "")
+	wantIn(t, bob.run("inbox"), "PEER-PATTERN")
 	bob.edits("src/y.go").passed()
 }
 

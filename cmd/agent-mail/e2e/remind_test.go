@@ -12,7 +12,7 @@ func TestA5RemindIsSilentOnceMailIsFetched(t *testing.T) {
 	wantSame(t, "alone, with no mail", w.hook("SessionStart", "s1")+w.prompt("s1"), "")
 
 	u.run("agents", "register", "--id", "alice")
-	wantIn(t, w.prompt("s1"), fmt.Sprintf("You are %q, with 1 other agent", w.run("whoami")))
+	wantIn(t, w.prompt("s1"), fmt.Sprintf("You are %q, with 1 other agent in this project (\"alice\"); send_mail", w.run("whoami")))
 	wantSame(t, "after the introduction", w.prompt("s1"), "")
 
 	u.run("send", "--as", "alice", "--to", "s1", "hello")

@@ -76,7 +76,7 @@ func agents(o api.Overview) section {
 	for _, a := range o.Agents {
 		session := render.SessionOf(a)
 		s.rows = append(s.rows, []line{
-			label(o, a.Project), bold.of(a.DisplayName), dim.of(cmp.Or(session.Harness, render.Client(a))), presence(a.Presence, o.Now),
+			label(o, a.Project), bold.of(a.DisplayName), dim.of(render.Program(a)), presence(a.Presence, o.Now),
 			dim.of(string(cmp.Or(session.Delivery, api.Pull))), attention(a, o.Unread[a.UID]),
 			join(" · ", plain.of(a.Task), dim.of(strings.Join(a.Work, ", "))),
 		})

@@ -47,6 +47,9 @@ func Client(a api.Agent) string {
 	return Line(cmp.Or(SessionOf(a).Client, SessionOf(a).Harness, "cli"))
 }
 
+// Program names what an agent runs in: its harness if we know that one, or else its [Client].
+func Program(a api.Agent) string { return Line(cmp.Or(SessionOf(a).Harness, Client(a))) }
+
 func capabilityTags(a api.Agent) string { return "{" + strings.Join(Capabilities(a), ",") + "}" }
 
 // Capabilities lists the ways in which an agent can be reached, and what it can hold.
@@ -142,7 +145,7 @@ func Doing(a api.Agent) (facts []string) {
 // BriefSession writes an agent for a model that works in some checkout, in as few words as will do.
 func BriefSession(a api.Agent, here api.Place, now api.Time) string {
 	name, s := a.DisplayName, SessionOf(a)
-	facts := []string{Client(a), Presence(a.Presence, now)}
+	facts := []string{Program(a), Presence(a.Presence, now)}
 	add := func(applies bool, fact string) {
 		if applies {
 			facts = append(facts, fact)

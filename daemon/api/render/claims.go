@@ -56,7 +56,7 @@ func Conflict(c api.Conflict, now api.Time) string {
 		facts = append(facts, "contested, so it blocks nobody yet")
 	}
 	if k.Kind == api.PathClaim && Subject(k) != Line(c.Path) {
-		facts = append(facts, "as "+Subject(k))
+		facts = append(facts, "in a claim on "+Subject(k))
 	}
 	if k.Reason != "" {
 		facts = append(facts, fmt.Sprintf("reason %q", k.Reason))

@@ -18,8 +18,7 @@ func (k *claim) brief(c *roster.Call) string {
 	if k.inherited {
 		return fmt.Sprint(noun, " ", k.ID)
 	}
-	k.Paths = k.paths(c)
-	return fmt.Sprintf("%s %d (%q)", noun, k.ID, render.Shorten(render.Subject(k.Claim), 80))
+	return fmt.Sprintf("%s %d (%q)", noun, k.ID, render.Shorten(k.subject(c), 80))
 }
 
 func heldBy(c *roster.Call, a *roster.Agent) []*claim {

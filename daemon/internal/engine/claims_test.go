@@ -126,7 +126,7 @@ func TestC4AHolderIsToldOnceOfLosingAClaim(t *testing.T) {
 
 	notices := ana.unread()
 	equal(t, "notices", len(notices), 2)
-	mentions(t, notices[0], "(a) has expired")
+	mentions(t, notices[0], `("a") has expired`)
 	mentions(t, notices[1], `"bob"`, "the user said so")
 	listed(t, "wakes", w.wakes())
 	end := must(bob, api.ListClaims, api.ListClaimsRequest{Ended: true}).Claims[1].End

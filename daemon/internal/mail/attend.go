@@ -99,6 +99,9 @@ func Attend(c *roster.Call, req api.AttendRequest, reminders Reminders) (api.Not
 		speak, notice.Wake = false, v.bell()
 	}
 	if speak && !req.Silent {
+		if !v.Woken { // a wake has said already that there is mail to fetch
+			notice.Warning = strings.TrimSpace(notice.Warning + "\n" + strings.Join(readOut(c, actor, v.listening), "\n"))
+		}
 		// The time is kept to the second, which spares a burst of hooks their writes.
 		notice.Mail = announce(c, v.listening)
 		if notice.Mail != nil && c.Now.Sub(v.session.Noticed).Abs() >= time.Second {
@@ -107,10 +110,7 @@ func Attend(c *roster.Call, req api.AttendRequest, reminders Reminders) (api.Not
 	}
 	// A name is no reason to extend a turn, and not worth a look at every tool call.
 	if !req.Silent && !v.agent.Muted && !v.session.Introduced && (req.Moment == api.SessionStart || req.Moment == api.Prompt) {
-		notice.Peers = countPeers(c, actor)
-		if notice.Peers > 0 {
-			notice.Name, v.session.Introduced = v.agent.Name, true
-		}
+		v.session.Introduced = introduce(c, actor, &notice)
 	}
 	was := *v.agent.Session
 	c.SetSession(v.agent, v.session)

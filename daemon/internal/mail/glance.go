@@ -27,7 +27,7 @@ func Glance(c *roster.Call, req api.GlanceRequest) (api.Status, error) {
 	}
 	a := c.Describe(actor.Agent)
 	return api.Status{
-		Name: a.DisplayName, Peers: countPeers(c, actor), Unread: tallyOf(c, actor.IDs...).unread,
+		Name: a.DisplayName, Peers: len(peersOf(c, actor)), Unread: tallyOf(c, actor.IDs...).unread,
 		Delivery: c.Delivery(actor.Agent), Muted: a.Muted, Jobs: countJobs(c, actor.Agent),
 	}, nil
 }

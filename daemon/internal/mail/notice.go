@@ -3,14 +3,51 @@ package mail
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"agentmail/daemon/api"
+	"agentmail/daemon/api/render"
 	"agentmail/daemon/internal/roster"
 	"agentmail/daemon/internal/store"
 )
 
-func countPeers(c *roster.Call, actor *roster.Actor) int {
-	return len(slices.DeleteFunc(c.Here(actor.Agent.Project), actor.Is))
+// mostNamed is how many agents a notice names.
+const mostNamed = 3
+
+// noticeSample is how many waiting messages a notice looks at, whatever the backlog.
+const noticeSample = 30
+
+func peersOf(c *roster.Call, actor *roster.Actor) []int64 {
+	return slices.DeleteFunc(c.Here(actor.Agent.Project), actor.Is)
+}
+
+// introduce tells an agent its name if it has peers, and theirs if they are few, which spares it a call before it writes.
+func introduce(c *roster.Call, actor *roster.Actor, notice *api.Notice) bool {
+	peers := peersOf(c, actor)
+	if len(peers) == 0 {
+		return false
+	}
+	notice.Name, notice.Peers = actor.Agent.Name, len(peers)
+	if len(peers) <= mostNamed {
+		notice.PeerNames = strings.Join(render.Each(peers, func(id int64) string { return strconv.Quote(c.Agent(id).Name) }), ", ")
+	}
+	return true
+}
+
+// readOut returns the words of our own waiting notices that a hook may say, and marks them read.
+func readOut(c *roster.Call, actor *roster.Actor, agents []int64) (lines []string) {
+	waiting := oldestWaiting(c, agents, noticeSample)
+	if len(waiting) == 0 {
+		return nil
+	}
+	for _, id := range store.Column[int64](c.Tx, "SELECT id FROM messages WHERE id IN (SELECT value FROM json_each(?)) AND +sender_id = ? AND type = ? ORDER BY id",
+		store.List(waiting), roster.PostmasterID, spokenNotice) {
+		line, _, _ := strings.Cut(read(c, id).Body, "\n")
+		lines = append(lines, line)
+		mark(c, actor, id, false)
+	}
+	return lines
 }
 
 // unmuted lists the actor's identities that want to hear of mail.
@@ -51,24 +88,19 @@ func hasUnannounced(c *roster.Call, agent int64) bool {
 }
 
 func summarize(c *roster.Call, agents []int64) *api.Waiting {
-	const (
-		// Senders are sought among this many messages, whatever the backlog.
-		sample = 30
-		named  = 3
-	)
 	t := tallyOf(c, agents...)
 	if t.waiting == 0 {
 		return nil
 	}
-	oldest := oldestWaiting(c, agents, sample)
+	oldest := oldestWaiting(c, agents, noticeSample)
 	if len(oldest) == 0 {
 		return nil // the tally is wrong, which doctor finds
 	}
 	w := api.Waiting{Count: t.waiting, Urgent: t.urgent, High: t.high}
 	w.Oldest = store.Value[api.Time](c.Tx, "SELECT created_at FROM messages WHERE id = ?", oldest[0])
-	w.Others = w.Count > sample
+	w.Others = w.Count > noticeSample
 	for _, agent := range agents {
-		if len(agents) > 1 && len(w.For) < named && len(oldestWaiting(c, []int64{agent}, 1)) > 0 {
+		if len(agents) > 1 && len(w.For) < mostNamed && len(oldestWaiting(c, []int64{agent}, 1)) > 0 {
 			w.For = append(w.For, c.Agent(agent).Name)
 		}
 	}
@@ -81,7 +113,7 @@ func summarize(c *roster.Call, agents []int64) *api.Waiting {
 		case name == "":
 			w.Unverified = true
 		case slices.Contains(w.From, name):
-		case len(w.From) < named:
+		case len(w.From) < mostNamed:
 			w.From = append(w.From, name)
 		default:
 			w.Others = true

@@ -12,14 +12,25 @@ import (
 
 // The types of our own notices.
 const (
-	plainNotice = "notice"
-	loopNotice  = "loop-notice"
+	plainNotice  = "notice"
+	loopNotice   = "loop-notice"
+	spokenNotice = "brief-notice"
 )
 
 // Notify sends a notice of our own, and returns its id. Unless wake is set, it
 // waits for the recipient's next prompt or tool call.
 func Notify(c *roster.Call, to *roster.Agent, project roster.Project, text string, wake bool) int64 {
-	id := notify(c, to, project, nil, plainNotice, text)
+	return notifyAs(c, to, project, plainNotice, text, wake)
+}
+
+// NotifyAloud is [Notify] for a notice whose first line is all that its recipient needs, and has nothing that a
+// peer wrote. A hook says that line, which spares the recipient a call to fetch it.
+func NotifyAloud(c *roster.Call, to *roster.Agent, project roster.Project, text string, wake bool) int64 {
+	return notifyAs(c, to, project, spokenNotice, text, wake)
+}
+
+func notifyAs(c *roster.Call, to *roster.Agent, project roster.Project, kind, text string, wake bool) int64 {
+	id := notify(c, to, project, nil, kind, text)
 	if !wake {
 		quieten(c, to, id)
 	}

@@ -79,7 +79,7 @@ func stuckAgents(c *roster.Call, scope roster.Scope) (needs []api.Need) {
 			text = "was stopped by a usage limit"
 		}
 		if presence.Stuck() {
-			need := needOf(kind, a, nil, "%s %s in %s", a.Name, text, render.Client(c.Describe(a)))
+			need := needOf(kind, a, nil, "%s %s in %s", a.Name, text, render.Program(c.Describe(a)))
 			need.Since = presence.Since
 			needs = append(needs, need)
 		}

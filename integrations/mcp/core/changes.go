@@ -43,6 +43,9 @@ func listChanges(ctx context.Context, c tool.Client, a changesArgs) (text string
 	if slices.ContainsFunc(list.Changes, func(change api.Change) bool { return change.State == api.Lost && !change.NoCopy }) {
 		text += "\nto bring lost work back, run: agent-mail recover ID"
 	}
+	if slices.ContainsFunc(list.Changes, func(change api.Change) bool { return change.State == api.Uncommitted }) {
+		text += "\nto see the lines, run: agent-mail changes --patch [--agent NAME] [PATH]"
+	}
 	if err != nil || a.Lost {
 		return text, err
 	}

@@ -53,6 +53,7 @@ type sendArgs struct {
 	Replaces       int64          `json:"replaces" is:"message" about:"Your earlier message, to withdraw"`
 	IdempotencyKey string         `json:"idempotency_key" is:"label"`
 	TTL            *time.Duration `json:"ttl_seconds" about:"Expires after this"`
+	MarkRead       *bool          `json:"mark_read" is:"unlisted"`
 	// To ignore this would put the mail before third parties.
 	NoSlack bool `json:"no_slack" is:"unlisted" slips:"noSlack,no-slack,private"`
 }
@@ -73,7 +74,7 @@ func (m Manner) sendMail(ctx context.Context, c tool.Client, a sendArgs) (string
 	if err != nil || !a.Wait {
 		return m.Sent(sent), err
 	}
-	m.Converses = true
+	m.Converses, m.MarksRead = true, *cmp.Or(a.MarkRead, &m.MarksRead)
 	text, answered, err := m.awaitAnswer(ctx, c, sent.ID, longestWait)
 	if err != nil {
 		text = "the wait for an answer failed: " + err.Error() // the mail has gone all the same

@@ -14,22 +14,27 @@ import (
 )
 
 type waitArgs struct {
-	ReplyTo int64          `json:"reply_to" is:"message"`
-	Timeout *time.Duration `json:"timeout_seconds" about:"At most 50, the default"`
+	ReplyTo  int64          `json:"reply_to" is:"message"`
+	Timeout  *time.Duration `json:"timeout_seconds" about:"At most 50, the default"`
+	MarkRead *bool          `json:"mark_read"`
 }
 
 func (m Manner) waitForMail(ctx context.Context, c tool.Client, a waitArgs) (string, error) {
 	timeout := min(*cmp.Or(a.Timeout, new(longestWait)), longestWait)
+	m.MarksRead = *cmp.Or(a.MarkRead, &m.MarksRead)
 	if a.ReplyTo != 0 {
 		text, _, err := m.awaitAnswer(ctx, c, a.ReplyTo, timeout)
 		return text, err
 	}
-	req := api.InboxRequest{Unread: true, New: true, MarkRead: m.MarksRead, Limit: tool.DefaultLimit, Budget: tool.PageBudget}
-	inbox, err := api.Await(ctx, api.Fetch, c.Service, c.Caller, req, timeout)
+	inbox, err := api.Await(ctx, api.Fetch, c.Service, c.Caller, m.newMail(), timeout)
 	if !inbox.Ready() {
 		return fmt.Sprintf("nothing arrived in %s; %s", timeout, whatNext(ctx, c, "wait again")), err
 	}
 	return m.inboxText(inbox, m.MarksRead), err
+}
+
+func (m Manner) newMail() api.InboxRequest {
+	return api.InboxRequest{Unread: true, New: true, MarkRead: m.MarksRead, Limit: tool.DefaultLimit, Budget: tool.PageBudget}
 }
 
 // awaitAnswer returns the answer to a message or, failing that, what its recipients are doing.
@@ -38,20 +43,30 @@ func (m Manner) awaitAnswer(ctx context.Context, c tool.Client, id int64, timeou
 	if err != nil {
 		return "", false, err
 	}
-	if last := len(arrived.IDs) - 1; last >= 0 {
+	doing := strings.Join(render.Each(arrived.Awaited, func(r api.Recipient) string { return render.Awaited(r, arrived.Now) }), "; ")
+	unanswered := func(lead string) string {
+		again := fmt.Sprintf("call wait_for_mail with reply_to %d", id)
+		return strings.Join(slices.DeleteFunc([]string{lead, doing, whatNext(ctx, c, again)}, isEmpty), "; ")
+	}
+	last := len(arrived.IDs) - 1
+	switch {
+	case last >= 0:
 		// The newest, or else waiting again would only ever bring the first.
 		text, err = m.fetch(ctx, c, api.InboxRequest{ID: arrived.IDs[last], MarkRead: m.MarksRead})
 		if last > 0 {
 			text += "\nearlier replies, for check_inbox with id: " + render.IDs(arrived.IDs[:last])
 		}
+		if doing != "" {
+			text += "\n" + unanswered("not all have answered")
+		}
 		return text, err == nil, err
-	}
-	doing := strings.Join(render.Each(arrived.Awaited, func(r api.Recipient) string { return render.Awaited(r, arrived.Now) }), "; ")
-	if arrived.Hopeless {
+	case arrived.Hopeless:
 		return "no answer is coming: " + doing + ". Carry on without it.", false, nil
+	case arrived.Wanted:
+		text, err = m.fetch(ctx, c, m.newMail())
+		return "Other mail came first, and its sender may be waiting for you.\n" + text + "\n" + unanswered("no answer yet"), false, err
 	}
-	again := fmt.Sprintf("call wait_for_mail with reply_to %d", id)
-	return strings.Join(slices.DeleteFunc([]string{fmt.Sprint("nothing arrived in ", timeout), doing, whatNext(ctx, c, again)}, isEmpty), "; "), false, nil
+	return unanswered(fmt.Sprint("nothing arrived in ", timeout)), false, nil
 }
 
 func isEmpty(text string) bool { return text == "" }
