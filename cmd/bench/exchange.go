@@ -58,8 +58,8 @@ func (b *bench) exchange() (err error) {
 	w := &world{ctx: ctx, binary: b.binary, home: home, checkout: home.Dir}
 	defer w.close()
 	asking, answering := &meter{world: w}, &meter{world: w}
-	_, errAsker := asking.hook("claude", "asker", "UserPromptSubmit")
-	introduction, errAnswerer := answering.hook("codex", "answerer", "UserPromptSubmit")
+	_, errAnswerer := answering.hook("codex", "answerer", "UserPromptSubmit")
+	introduction, errAsker := asking.hook("claude", "asker", "UserPromptSubmit")
 	asker, errFirst := asking.connect("claude", "claude-code")
 	answerer, errSecond := answering.connect("codex", "codex-mcp-client")
 	if err := errors.Join(errAsker, errAnswerer, errFirst, errSecond); err != nil {
@@ -71,14 +71,15 @@ func (b *bench) exchange() (err error) {
 		return err
 	}
 
-	_, name, _ := strings.Cut(introduction, `"`)
+	// The asker knows only what it has been told.
+	_, name, _ := strings.Cut(introduction, `("`)
 	name, _, _ = strings.Cut(name, `"`)
 	answered := make(chan error, 1)
 	go func() {
 		answered <- asking.call(asker, "send_mail", `{"to":"`+name+`","message":"Does Parse still return an error on empty input?","wait":true}`, "ErrEmpty")
 	}()
 	notice := ""
-	for notice == "" && err == nil {
+	for notice == "" && err == nil && len(answered) == 0 {
 		notice, err = answering.hook("codex", "answerer", "PostToolUse")
 	}
 	if err := errors.Join(err, answering.call(answerer, "check_inbox", `{}`, "empty input"),
@@ -89,5 +90,6 @@ func (b *bench) exchange() (err error) {
 	b.report.judge("tool calls", "", float64(asking.calls+answering.calls), "calls", goal{must: 3})
 	b.report.judge("notices and results", "", float64(len(notice)+asking.bytes+answering.bytes), "bytes", goal{must: 600})
 	b.report.judge("tool definitions", "", float64(len(harness.JSON(tools.Tools))), "bytes", goal{must: 5500})
+	b.report.judge("instructions and introduction, once a session", "", float64(len(asker.InitializeResult().Instructions)+len(introduction)), "bytes", goal{})
 	return nil
 }

@@ -97,7 +97,7 @@ func (b *bench) reportGrowth(each []*measure) {
 // timeHooks returns each hook's measure in each world.
 func (b *bench) timeHooks(baselines ...*measure) (hooks [][]*measure, err error) {
 	for _, w := range b.worlds() {
-		if err := w.claimPaths(); err != nil {
+		if err := errors.Join(w.claimPaths(), w.checkQuietHooks()); err != nil {
 			return nil, err
 		}
 		for i, m := range w.hookMeasures() {
@@ -118,8 +118,17 @@ func (w *world) reading(event string) string {
 	return w.payload(event, neighbour, `"tool_name":"Bash","tool_use_id":"1","tool_input":{"command":"git diff --stat | tail -n 20"}`)
 }
 
-func (w *world) remindAfterReading() *measure {
-	return &measure{name: "after a read-only tool", once: w.command(w.reading("PostToolUse"), "", "remind", "--harness", "codex")}
+func (w *world) guardBeforeReading(flags ...string) *measure {
+	return &measure{name: "before a read-only tool", once: w.command(w.reading("PreToolUse"), "", append([]string{"guard", "--harness", "codex"}, flags...)...)}
+}
+
+func (w *world) remindAfterReading(flags ...string) *measure {
+	return &measure{name: "after a read-only tool", once: w.command(w.reading("PostToolUse"), "", append([]string{"remind", "--harness", "codex"}, flags...)...)}
+}
+
+// checkQuietHooks makes sure that their silence is no failure. They are timed without --debug, as they are installed.
+func (w *world) checkQuietHooks() error {
+	return errors.Join(w.guardBeforeReading("--debug").once(), w.remindAfterReading("--debug").once())
 }
 
 func (w *world) remindOfMail() *measure {
@@ -137,7 +146,7 @@ func (w *world) hookMeasures() []*measure {
 		return w.payload("PreToolUse", 0, fmt.Sprintf(`"tool_name":"Edit","tool_input":{"file_path":%q}`, file))
 	}
 	return []*measure{
-		{name: "before a read-only tool", once: w.command(w.reading("PreToolUse"), "", "guard", "--harness", "codex")},
+		w.guardBeforeReading(),
 		w.remindAfterReading(),
 		{
 			name: "status-line --fields",
