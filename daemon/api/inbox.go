@@ -114,7 +114,7 @@ type ArrivalsRequest struct {
 	// ReplyTo narrows the wait to replies to one message.
 	ReplyTo int64 `json:"reply_to,omitzero"`
 	// Conversing also takes any new direct mail from that message's recipients for its answer, and gives up once none of them can answer.
-	// While some have yet to answer, it leaves out the answers that have been seen.
+	// It leaves out the answers that have been seen.
 	Conversing bool `json:"conversing,omitzero"`
 	// After is for callers who are no agent: they wait for any message to the
 	// project with a greater id. If nil, nothing is ready and Latest says where to start.
@@ -129,13 +129,14 @@ type Arrived struct {
 	// Awaited are the first few recipients that have yet to answer. Hopeless is true if none can.
 	Awaited  []Recipient `json:"awaited,omitzero"`
 	Hopeless bool        `json:"hopeless,omitzero"`
-	// Wanted is true if a conversing waiter has other mail that should not be kept waiting.
-	Wanted bool `json:"wanted,omitzero"`
-	Now    Time `json:"now"`
+	// With no new answer, a conversing waiter is told of the Earlier ones, and of one Other message that should not be kept waiting.
+	Earlier []int64 `json:"earlier,omitzero"`
+	Other   int64   `json:"other,omitzero"`
+	Now     Time    `json:"now"`
 }
 
 // Ready reports whether the wait is over.
-func (a Arrived) Ready() bool { return len(a.IDs) > 0 || a.Hopeless || a.Wanted }
+func (a Arrived) Ready() bool { return len(a.IDs) > 0 || a.Hopeless || a.Other != 0 }
 
 // AttachmentRequest names an attachment. Name may be empty if there is only one.
 type AttachmentRequest struct {

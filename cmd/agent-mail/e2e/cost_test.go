@@ -97,6 +97,20 @@ func TestAWaitGoesOnForThoseWhoHaveYetToAnswer(t *testing.T) {
 	}
 }
 
+func TestAWaitReturnsOnlyAnAnswerThatIsNew(t *testing.T) {
+	_, ana, bob := twoWorkers(t)
+	tools := ana.core()
+	tools.call("send_mail", `{"to":`+bob.name+`,"message":"Ready?"}`)
+	bob.run("reply", "1", "one moment")
+	tools.call("wait_for_mail", `{"reply_to":1}`, "one moment")
+	tools.call("wait_for_mail", `{"reply_to":1,"timeout_seconds":0.01}`, "nothing arrived", "check_inbox with id: 2")
+	tools.call("send_mail", `{"to":`+bob.name+`,"message":"No hurry."}`)
+	bob.run("send", "--to", ana.plainName(), "now I am")
+	wantNotIn(t, tools.call("wait_for_mail", `{"reply_to":1}`, "[crossed with 3]: now I am"), "answer yet")
+	bob.close()
+	tools.call("wait_for_mail", `{"reply_to":1}`, "no further answer is coming")
+}
+
 func TestCoreMarksWhatItReturnsAsRead(t *testing.T) {
 	u, ana, bob := twoWorkers(t)
 	tools := bob.core()

@@ -56,16 +56,15 @@ func TestInstallAndDoctorWarnOfTheSessionBus(t *testing.T) {
 	wantIn(t, installRun(u, "--migrate", "--codex"), "two stores", "plugin agent-mail@osteele-local")
 }
 
-func TestMigrateGivesTheBusItsToolsAfterAPlainInstall(t *testing.T) {
-	u := installUser(t, busSamples())
-	set := func() string { return installGet(u, ".gemini/settings.json", "mcpServers.agent-mail.args.4").Str }
-	installRun(u, "--gemini")
-	wantSame(t, "beside the bus", set(), "core")
-	installRun(u, "--gemini", "--migrate")
-	wantSame(t, "in its place", set(), "session")
-	installRun(u, "--gemini", "--tools", "core")
-	installRun(u, "--gemini", "--migrate")
-	wantSame(t, "once chosen", set(), "core")
+func TestMigrateAfterAnInstallGivesTheBusToolsUnlessASetWasChosen(t *testing.T) {
+	for want, flags := range map[string][]string{"session": {"--gemini"}, "core": {"--gemini", "--tools", "core"}} {
+		t.Run(want, func(t *testing.T) {
+			u := installUser(t, busSamples())
+			installRun(u, flags...)
+			installRun(u, "--gemini", "--migrate")
+			wantSame(t, "the set", installGet(u, ".gemini/settings.json", "mcpServers.agent-mail.args.4").Str, want)
+		})
+	}
 }
 
 func TestInstallMigratesAndUninstallGivesBackTheBytes(t *testing.T) {

@@ -3,10 +3,12 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 	"time"
 
+	"agentmail/configs"
 	"agentmail/daemon/api"
 	"agentmail/daemon/internal/engine"
 )
@@ -147,4 +149,41 @@ func TestEventsAreKeptForTheSlowestCursor(t *testing.T) {
 	open()
 	listed(t, "with no plugins", keptAfter(0))
 	listed(t, "a plugin that is turned on again", open("slow"), 4)
+}
+
+func TestABacklogHidesNothingFromAWaitForAnAnswer(t *testing.T) {
+	w := newWorld(t, func(s *configs.Settings) { s.RateLimit = 0 })
+	ana, bob, cat := w.sleeper("ana"), w.sleeper("bob"), w.sleeper("cat")
+	send := func(from party, body string, to ...string) int64 {
+		return must(from, api.Send, api.SendRequest{To: to, Body: body}).ID
+	}
+	question := send(ana, "Ready?", "bob")
+	wait := func() api.Arrived {
+		return must(ana, api.Arrivals, api.ArrivalsRequest{ReplyTo: question, Conversing: true})
+	}
+	must(bob, api.Fetch, api.InboxRequest{})
+	answer := send(bob, "Yes.", "ana")
+	for i := range 150 {
+		send(cat, fmt.Sprint("step ", i))
+	}
+	listed(t, "the answers", wait().IDs, answer)
+	must(ana, api.Fetch, api.InboxRequest{ID: answer})
+	equal(t, "ends the next wait", wait().Ready(), false)
+	direct := send(cat, "A word?", "ana")
+	equal(t, "the other mail", wait().Other, direct)
+}
+
+// What a subagent reads stays new, so it would be sent round in a circle.
+func TestASubagentIsNotToldToWaitAgainForWhatItWouldBeGivenAgain(t *testing.T) {
+	w := newWorld(t)
+	helper, bob, _ := w.sleeper("ana").inSubagent("x"), w.sleeper("bob"), w.sleeper("cat")
+	question := helper.send("Ready?", "bob", "cat").ID
+	wait := func() api.Arrived {
+		return must(helper, api.Arrivals, api.ArrivalsRequest{ReplyTo: question, Conversing: true})
+	}
+	w.sleeper("dan").send("A word?", "ana")
+	equal(t, "other mail ends the wait", wait().Ready(), false)
+	answer := must(bob, api.Send, api.SendRequest{ReplyTo: question, Body: "Yes."}).ID
+	listed(t, "the answers", wait().IDs, answer)
+	equal(t, "those to wait for", len(wait().Awaited), 0)
 }

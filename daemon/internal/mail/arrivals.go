@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"slices"
 
 	"agentmail/daemon/api"
@@ -41,6 +42,9 @@ func Arrivals(c *roster.Call, req api.ArrivalsRequest) (api.Arrived, error) {
 		arrived.IDs = store.Column[int64](c.Tx, `SELECT message_id FROM project_mail INDEXED BY project_inbox
 			WHERE project_id = ? AND inbound = 1 AND message_id > ? LIMIT ?`, box.project.ID, *req.After, arrivalSample)
 	}
+	if arrived.Other != 0 {
+		return arrived, chargeWait(c, box.actor, []int64{arrived.Other})
+	}
 	return arrived, chargeWait(c, box.actor, arrived.IDs)
 }
 
@@ -58,52 +62,64 @@ func isOldNotice(c *roster.Call, m *message) bool {
 	return m.senderID == roster.PostmasterID && slices.ContainsFunc(deliveriesOf(c, m.ID), delivery.seen)
 }
 
-// converse also takes an answer that does not say what it answers, and works out whom the asker is still waiting for.
+// converse narrows a wait to the answers that are new, with or without a reply id, and works out whom the asker is still waiting for.
 func converse(c *roster.Call, actor *roster.Actor, question int64, replies []*message, arrived *api.Arrived) {
-	later := deliveries(c, `d.agent_id IN (SELECT value FROM json_each(?)) AND d.message_id > ? AND d.disposition = 'accepted'
-		ORDER BY d.message_id DESC LIMIT ?`, store.List(actor.IDs), question, arrivalSample)
-	copies, anyAnswered := deliveriesOf(c, question), false
-	var silent []delivery
-	for _, given := range copies {
-		from := c.Heir(c.Agent(given.agent)).ID
-		answered := slices.ContainsFunc(replies, func(m *message) bool { return m.senderID == from })
-		for _, d := range later {
-			// Mail that crossed with the question was written without it.
-			if d.sender == from && d.role != roleAll && d.crossed < question {
-				if answered = true; !d.seen() {
-					arrived.IDs = append(arrived.IDs, d.message)
-				}
-			}
+	copies := deliveriesOf(c, question)
+	unthreaded, silent := answersTo(c, actor, copies, replies)
+	// What a subagent or a stranger reads leaves no mark, so all that can be done is to give it every answer.
+	if actor.Agent == nil || c.SubagentOf(actor) != 0 {
+		if arrived.IDs = sortedSet(arrived.IDs, unthreaded); len(arrived.IDs) == 0 {
+			arrived.Awaited, arrived.Hopeless = awaited(c, copies)
 		}
-		anyAnswered = anyAnswered || answered
-		if !answered && (given.role == roleTo || given.role == roleAll) {
-			silent = append(silent, given)
-		}
-	}
-	slices.Sort(arrived.IDs)
-	arrived.IDs = slices.Compact(arrived.IDs)
-
-	switch {
-	case anyAnswered && len(silent) > 0:
-		// An answer that has been seen must not end the wait for the others.
-		arrived.IDs = slices.DeleteFunc(arrived.IDs, func(id int64) bool {
-			return slices.ContainsFunc(later, func(d delivery) bool { return d.message == id && d.seen() })
-		})
-	case len(arrived.IDs) > 0:
-		return
-	default:
-		silent = copies
-	}
-	var gone bool
-	if arrived.Awaited, gone = awaited(c, silent); len(arrived.IDs) > 0 {
 		return
 	}
-	arrived.Hopeless, arrived.Wanted = gone, isWanted(c, actor)
-	for _, d := range silent {
-		if gone && d.outlook != "" { // its sender needs no notice of what it is being told
+	answers := sortedSet(arrived.IDs, unthreaded)
+	arrived.IDs = store.Column[int64](c.Tx, `SELECT DISTINCT message_id FROM deliveries WHERE agent_id IN (SELECT value FROM json_each(?))
+		AND message_id IN (SELECT value FROM json_each(?)) AND `+isWaiting+" ORDER BY 1", store.List(actor.IDs), store.List(answers))
+	if len(arrived.IDs) > 0 {
+		if len(silent) < len(copies) {
+			arrived.Awaited, _ = awaited(c, slices.DeleteFunc(silent, isOnlooker))
+		}
+		return
+	}
+	if asked := slices.DeleteFunc(slices.Clone(silent), isOnlooker); len(silent) < len(copies) && len(asked) > 0 {
+		copies = asked
+	}
+	arrived.Awaited, arrived.Hopeless = awaited(c, copies)
+	if arrived.Earlier = answers; !arrived.Hopeless {
+		arrived.Other = pressingMail(c, actor)
+	}
+	for _, d := range copies {
+		if arrived.Hopeless && d.outlook != "" { // its sender needs no notice of what it is being told
 			c.Exec("UPDATE deliveries SET outlook = '' WHERE agent_id = ? AND message_id = ?", d.agent, question)
 		}
 	}
+}
+
+func sortedSet(a, b []int64) []int64 {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func isOnlooker(d delivery) bool { return d.role != roleTo && d.role != roleAll }
+
+// answersTo returns the direct mail that a question's recipients have written to the asker since they saw it,
+// and the copies of those who have neither done that nor replied.
+func answersTo(c *roster.Call, asker *roster.Actor, copies []delivery, replies []*message) (answers []int64, silent []delivery) {
+	for _, given := range copies {
+		from := c.Heir(c.Agent(given.agent)).ID
+		answered := slices.ContainsFunc(replies, func(m *message) bool { return m.senderID == from })
+		for _, d := range deliveries(c, "d.agent_id IN (SELECT value FROM json_each(?)) AND d.message_id > ? AND d.sender_id = ? AND d.role != ? AND d.disposition = 'accepted'",
+			store.List(asker.IDs), given.message, from, roleAll) {
+			// A copy names only one message that it crossed with, which may be a later one than the question.
+			if d.crossed < given.message || (d.crossed > given.message && given.seen() && cmp.Or(given.fetched, given.read) <= d.disposed) {
+				answers, answered = append(answers, d.message), true
+			}
+		}
+		if !answered {
+			silent = append(silent, given)
+		}
+	}
+	return answers, silent
 }
 
 // awaited describes the holders of the first few copies. Gone is true if there are some, and none of them can answer.
@@ -121,15 +137,15 @@ func awaited(c *roster.Call, copies []delivery) (first []api.Recipient, gone boo
 	return first, gone
 }
 
-// isWanted reports whether an agent has mail whose sender may be waiting for it in turn.
-func isWanted(c *roster.Call, actor *roster.Actor) bool {
-	if actor.Agent == nil || c.SubagentOf(actor) != 0 { // what a subagent reads stays new, and would end its every wait
-		return false
-	}
+// pressingMail returns a waiting message whose sender may be waiting for the actor in turn, or zero.
+func pressingMail(c *roster.Call, actor *roster.Actor) int64 {
 	listening := unmuted(c, actor)
-	return slices.ContainsFunc(actor.IDs, func(agent int64) bool {
-		return store.Value[bool](c.Tx, `SELECT 1 FROM (SELECT rouses, crossed FROM deliveries INDEXED BY deliveries_waiting
-			WHERE agent_id = ? AND `+isWaiting+` ORDER BY message_id DESC LIMIT ?) WHERE crossed > 0 OR (? AND rouses = ?) LIMIT 1`,
-			agent, arrivalSample, slices.Contains(listening, agent), rousesByDefault)
-	})
+	for _, agent := range actor.IDs {
+		if id := store.Value[int64](c.Tx, `SELECT message_id FROM (SELECT message_id, rouses, crossed FROM deliveries INDEXED BY deliveries_waiting
+			WHERE agent_id = ? AND `+isWaiting+` ORDER BY message_id DESC LIMIT ?) WHERE crossed > 0 OR (? AND rouses = ?) ORDER BY 1 LIMIT 1`,
+			agent, arrivalSample, slices.Contains(listening, agent), rousesByDefault); id != 0 {
+			return id
+		}
+	}
+	return 0
 }

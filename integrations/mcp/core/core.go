@@ -28,7 +28,7 @@ type Manner struct {
 	Frame string
 	// MarksRead is true if mail that is returned is marked read, unless the caller says not.
 	MarksRead bool
-	// Converses is true if a wait for a reply also takes other mail from its recipients, and ends once they have exited or the waiter is wanted.
+	// Converses is true if a wait for a reply is one that [api.ArrivalsRequest] calls conversing.
 	Converses bool
 }
 

@@ -26,15 +26,12 @@ func (m Manner) waitForMail(ctx context.Context, c tool.Client, a waitArgs) (str
 		text, _, err := m.awaitAnswer(ctx, c, a.ReplyTo, timeout)
 		return text, err
 	}
-	inbox, err := api.Await(ctx, api.Fetch, c.Service, c.Caller, m.newMail(), timeout)
+	req := api.InboxRequest{Unread: true, New: true, MarkRead: m.MarksRead, Limit: tool.DefaultLimit, Budget: tool.PageBudget}
+	inbox, err := api.Await(ctx, api.Fetch, c.Service, c.Caller, req, timeout)
 	if !inbox.Ready() {
 		return fmt.Sprintf("nothing arrived in %s; %s", timeout, whatNext(ctx, c, "wait again")), err
 	}
 	return m.inboxText(inbox, m.MarksRead), err
-}
-
-func (m Manner) newMail() api.InboxRequest {
-	return api.InboxRequest{Unread: true, New: true, MarkRead: m.MarksRead, Limit: tool.DefaultLimit, Budget: tool.PageBudget}
 }
 
 // awaitAnswer returns the answer to a message or, failing that, what its recipients are doing.
@@ -44,29 +41,35 @@ func (m Manner) awaitAnswer(ctx context.Context, c tool.Client, id int64, timeou
 		return "", false, err
 	}
 	doing := strings.Join(render.Each(arrived.Awaited, func(r api.Recipient) string { return render.Awaited(r, arrived.Now) }), "; ")
-	unanswered := func(lead string) string {
-		again := fmt.Sprintf("call wait_for_mail with reply_to %d", id)
+	unanswered := func(lead, again string) string {
 		return strings.Join(slices.DeleteFunc([]string{lead, doing, whatNext(ctx, c, again)}, isEmpty), "; ")
 	}
-	last := len(arrived.IDs) - 1
-	switch {
-	case last >= 0:
-		// The newest, or else waiting again would only ever bring the first.
-		text, err = m.fetch(ctx, c, api.InboxRequest{ID: arrived.IDs[last], MarkRead: m.MarksRead})
-		if last > 0 {
-			text += "\nearlier replies, for check_inbox with id: " + render.IDs(arrived.IDs[:last])
-		}
-		if doing != "" {
-			text += "\n" + unanswered("not all have answered")
-		}
-		return text, err == nil, err
-	case arrived.Hopeless:
-		return "no answer is coming: " + doing + ". Carry on without it.", false, nil
-	case arrived.Wanted:
-		text, err = m.fetch(ctx, c, m.newMail())
-		return "Other mail came first, and its sender may be waiting for you.\n" + text + "\n" + unanswered("no answer yet"), false, err
+	fetch := func(id int64) (string, error) {
+		return m.fetch(ctx, c, api.InboxRequest{ID: id, MarkRead: m.MarksRead})
 	}
-	return unanswered(fmt.Sprint("nothing arrived in ", timeout)), false, nil
+	answer, again, earlier := "answer", fmt.Sprintf("call %s with reply_to %d", WaitTool, id), arrived.Earlier
+	if len(earlier) > 0 {
+		answer = "further answer"
+	}
+	switch last := len(arrived.IDs) - 1; {
+	case last >= 0:
+		// The newest, or else waiting again might only ever bring the first.
+		text, err = fetch(arrived.IDs[last])
+		if answered, earlier = err == nil, arrived.IDs[:last]; doing != "" {
+			text += "\n" + unanswered("not all have answered", "call "+WaitTool)
+		}
+	case arrived.Hopeless:
+		text = fmt.Sprintf("no %s is coming: %s. Carry on without it.", answer, doing)
+	case arrived.Other != 0:
+		text, err = fetch(arrived.Other)
+		text = fmt.Sprintf("Other mail came first, and its sender may be waiting for you.\n%s\n%s", text, unanswered("no "+answer+" yet", again))
+	default:
+		text = unanswered(fmt.Sprint("nothing arrived in ", timeout), again)
+	}
+	if len(earlier) > 0 {
+		text += "\nearlier replies, for check_inbox with id: " + render.IDs(earlier)
+	}
+	return text, answered, err
 }
 
 func isEmpty(text string) bool { return text == "" }

@@ -93,10 +93,8 @@ func (o *setupOptions) isPartial() bool { return anySet(o.only) || anySet(o.with
 func (o *setupOptions) keepingChoices(in installer.Installer, h harness.Harness, choice installer.Choice) installer.Installer {
 	name, set := in.InstalledServer(h)
 	switch {
-	case choice.Migrate && set == core.SetName && len(in.BusEntries(h)) > 0:
-		set = o.Tools().OnStdio // its agents have had the bus's tools until now
 	case set != "":
-	case choice.Migrate:
+	case choice.Migrate || len(in.BusEntries(h)) > 0: // afterwards, a migration could not tell the default from a choice
 		set = o.Tools().OnStdio
 	case name == "" || slices.Contains(choice.Add, harness.Server):
 		set = core.SetName
