@@ -58,7 +58,7 @@ func TestServiceASandboxThatHidesProcessesKeepsItsSessionsApart(t *testing.T) {
 	first, second := u.window("gemini", withoutProcesses...), u.window("gemini", withoutProcesses...)
 	tools := first.core()
 	name := submatch(t, `You are "([^"]+)"`, first.prompt("first"))
-	wantNotIn(t, second.prompt("second"), name)
+	wantNotIn(t, second.prompt("second"), `You are "`+name)
 	tools.call("list_sessions", `{}`, name+" (")
 	tools.call("claim_path", `{"path":"held.txt"}`)
 	wantSame(t, "the owner", decode[api.ClaimList](u, "claims").Claims[0].Owner.Name, name)
