@@ -44,9 +44,9 @@ func TestSendMailReachesOnlyThoseItNames(t *testing.T) {
 		c.call("send_mail", `{"message":"six","reply_to":"1","to":`+blank+`,"session":`+blank+rest)
 	}
 	c.refuses("send_mail", `{"message":"astray","reply_to":"1","recipient":"carol"}`, "INVALID_ARGUMENT", "recipient")
-	wantIn(t, u.run("inbox", "--as", "bob"), "one", "two", "three", "five", "six")
+	wantIn(t, u.run("inbox", "--as", "bob"), ": one", "two", "three", "five", "six")
 	wantIn(t, u.run("inbox", "--as", "carol"), "two", "three", "four")
-	wantNotIn(t, u.run("inbox", "--as", "carol"), "one", "five", "six")
+	wantNotIn(t, u.run("inbox", "--as", "carol"), ": one", "five", "six")
 	wantSame(t, "the bystander's inbox", u.run("inbox", "--as", "dave"), "inbox empty")
 
 	c.call("send_mail", `{"message":"seven","to":"broadcast","session":"","cc":null,"reply_to":""}`)
