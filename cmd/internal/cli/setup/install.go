@@ -62,7 +62,7 @@ func installCommand(env *cmdutil.Env) *cobra.Command {
 	f.BoolVar(&o.migrate, "migrate", false, "replace the session bus (osteele/agent-mail), and import its mail")
 	f.Uint16("port", 0, "the daemon's HTTP port, which is saved in the settings")
 	f.StringVar(&o.serverName, "server-name", "", "the name of the MCP entry (default: as before, or "+harness.ServerName+")")
-	f.StringVar(&o.toolSet, "tools", "", "the tool set: "+strings.Join(env.Tools().Names(), ", ")+" (default: the one chosen before, or core)")
+	f.StringVar(&o.toolSet, "tools", "", "the tool set: "+strings.Join(env.Tools().Names(), ", ")+" (default: the one chosen before, session if the session bus is found, or core)")
 	for _, h := range env.Harnesses {
 		f.BoolVar(o.replace[h.Traits().Name], "replace-"+h.Traits().Name, false, "overwrite an agent-mail entry in "+h.Traits().Title+" that is not ours")
 	}
